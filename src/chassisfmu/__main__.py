@@ -1,0 +1,5 @@
+import sys
+
+from chassisfmu.cli import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""`chassisfmu build`"""
+
+import argparse
+import sys
+from pathlib import Path
+
+_SUITS = {
+    "native": "any FMI 2.0 tool: OpenModelica, OMSimulator, FMPy, ...",
+    "python": "tools that run in Python: FMPy, PyFMI",
+}
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser("build", help="write FMUs", description="Write DIR/KIND/MODEL.fmu.")
+    parser.add_argument(
+        "source",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a vehicle file (.toml) or your own model (.py); default: every model with its default values",
+    )
+    parser.add_argument("--kind", choices=["python", "native", "both"], default="both")
+    parser.add_argument("--out", type=Path, default=Path("fmus"), metavar="DIR", help="default: fmus")
+    parser.add_argument(
+        "--platform",
+        choices=["linux64", "win64", "darwin64", "all"],
+        help="what the native kind is compiled for; default: this machine",
+    )
+    parser.add_argument("--model", action="append", metavar="NAME", help="build only this model (repeatable)")
+    parser.set_defaults(run=_build)
+
+
+def _build(arguments: argparse.Namespace) -> None:
+    from chassisfmu.export.build import build
+
+    written = build(
+        arguments.source,
+        kind=arguments.kind,
+        out=arguments.out,
+        platform=arguments.platform,
+        models=arguments.model,
+        progress=lambda line: print(line, file=sys.stderr, flush=True),
+    )
+    rows = [("file", "size", "for")]
+    rows += [(str(path), f"{path.stat().st_size / 1e3:.0f} kB", _SUITS[path.parent.name]) for path in written]
+    width = max(len(row[0]) for row in rows)
+    for path, size, tools in rows:
+        print(f"{path:<{width}}  {size:>8}  {tools}")

@@ -1,0 +1,37 @@
+"""The errors that users are meant to read. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ChassisError(Exception):
+    """One or more problems, each a sentence that names its place and cause."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+class InputError(ChassisError):
+    """A file, value or model that the user gave is wrong."""
+
+
+class BuildError(ChassisError):
+    """Good input could not be turned into an FMU."""
+
+
+class SimulationError(ChassisError):
+    """An FMU ended a run with an error."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return the end of a message about an unknown name: the nearest right one, or a few to choose from."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"did you mean {by_folded[nearest[0]]}?"
+    names = list(by_folded.values())
+    return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
