@@ -1,0 +1,26 @@
+"""Writing files so that nobody ever sees half of one, and the cache folder."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It takes the place of `path` if the block ends without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    """Return where compiled code is kept between builds. Deleting it loses only time."""
+    return Path(os.environ.get("CHASSISFMU_CACHE") or platformdirs.user_cache_dir("chassisfmu")).absolute()
