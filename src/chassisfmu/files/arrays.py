@@ -1,0 +1,112 @@
+"""Named arrays from MATLAB's .mat files (v4 to v7.3) and NumPy's .npz."""
+
+import math
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chassisfmu.errors import InputError
+from chassisfmu.files.limits import MAX_NUMBERS, check_count, check_file, parsing
+
+ARRAY_SUFFIXES = (".mat", ".npz")
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_MAX_DEPTH = 4
+
+Found = Iterator[tuple[str, Any]]
+
+
+def read_arrays(path: Path | str, names: Collection[str] | None = None) -> dict[str, NDArray[np.float64]]:
+    """Return a file's real numeric arrays, shaped as MATLAB or NumPy showed them.
+
+    A struct's fields are named "struct.field". With `names`, other variables are skipped.
+    """
+    path = Path(path)
+    if path.suffix.lower() not in ARRAY_SUFFIXES:
+        raise InputError(f"{path}: is neither a .mat nor an .npz file")
+    check_file(path)
+    total = 0
+
+    def admit(name: str, shape: tuple[int, ...]) -> bool:
+        nonlocal total
+        if names is not None and name.rpartition(".")[2] not in names:
+            return False
+        total += math.prod(shape)
+        check_count(str(path), total, MAX_NUMBERS, "numbers")
+        return True
+
+    with parsing(path, f"a {path.suffix.lower()} file"):
+        with path.open("rb") as file:
+            start = file.read(520)
+        hdf5 = _HDF5_SIGNATURE in (start[:8], start[512:])
+        read = _npz if path.suffix.lower() == ".npz" else _mat_v73 if hdf5 else _mat_v5
+        return {
+            name: np.ascontiguousarray(array, dtype=np.float64)
+            for name, array in read(path, admit)
+            if isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
+        }
+
+
+def _npz(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+    npy = np.lib.format
+    with zipfile.ZipFile(path) as archive:
+        for entry in archive.namelist():
+            with archive.open(entry) as file:
+                first_version = npy.read_magic(file) == (1, 0)
+                shape, _, kind = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
+                    file
+                )
+                if kind.kind in "biuf" and admit(entry.removesuffix(".npy"), shape):
+                    file.seek(0)
+                    yield entry.removesuffix(".npy"), npy.read_array(file, allow_pickle=False)
+
+
+def _mat_v5(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+    import scipy.io
+
+    def fields(name: str, value: Any, depth: int) -> Found:
+        if isinstance(value, np.ndarray) and value.dtype.names:
+            for field in value.dtype.names if value.size == 1 and depth < _MAX_DEPTH else ():
+                yield from fields(f"{name}.{field}", value[field].item(), depth + 1)
+        elif depth == 0 or admit(name, np.shape(value)):
+            yield name, value
+
+    wanted = [
+        name
+        for name, shape, kind in scipy.io.whosmat(path)
+        if (
+            shape == (1, 1)
+            if kind == "struct"
+            else kind not in ("cell", "char", "sparse") and admit(name, shape)
+        )
+    ]
+    content = scipy.io.loadmat(path, variable_names=wanted)
+    for name in wanted:
+        yield from fields(name, content.get(name), 0)
+
+
+def _mat_v73(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+    import h5py
+
+    def members(group: Any, prefix: str, depth: int) -> Found:
+        for name in group:
+            if name.startswith("#") or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+                continue
+            item = group[name]
+            if isinstance(item, h5py.Group):
+                if depth < _MAX_DEPTH and "MATLAB_sparse" not in item.attrs:
+                    yield from members(item, f"{prefix}{name}.", depth + 1)
+                continue
+            plain = item.dtype.kind in "biuf" and not (item.external or item.is_virtual)
+            # MATLAB stores text, objects and the size of an empty array as integers.
+            disguised = item.attrs.get("MATLAB_class") in (b"char", "char") or any(
+                mark in item.attrs for mark in ("MATLAB_empty", "MATLAB_object_decode")
+            )
+            if plain and not disguised and admit(prefix + name, item.shape):
+                yield prefix + name, np.asarray(item).T  # Stored by column, so the axes come reversed.
+
+    with h5py.File(path, "r") as file:
+        yield from members(file, "", 0)

@@ -1,0 +1,142 @@
+"""Where a table starts among titles and metadata, and which rows name its columns and units."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chassisfmu.errors import InputError
+from chassisfmu.files.cells import Faults, Row, looks_numeric
+from chassisfmu.files.limits import MAX_COLUMNS, check_count
+from chassisfmu.files.table import Column, Table
+from chassisfmu.files.titles import bare_unit, is_unit_cell, split_title
+
+HEAD_ROWS = 1000  # The layout is read from this many rows.
+COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A|NV\b|##)|%|//)+\s*|#+\s+|#+$")
+
+
+class NoNumbersError(InputError):
+    """A file or sheet holds no table."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    first_row: int  # of the data, as numbered in the file
+    width: int
+    titles: list[str]
+    units: list[str]
+    notes: tuple[str, ...]
+
+    def table(
+        self, source: str, numbers: NDArray[np.float64], rows: NDArray[np.int64], faults: Faults
+    ) -> Table:
+        columns = []
+        for index, title, unit in zip_longest(range(self.width), self.titles, self.units, fillvalue=""):
+            if isinstance(index, int):
+                name, own_unit = split_title(title)
+                unit = bare_unit(unit)
+                found = unit if unit not in ("", "-") else own_unit or unit or None
+                columns.append(
+                    Column(source, index + 1, title, name, found, numbers[:, index], rows, faults.get(index))
+                )
+        return Table(source, tuple(columns), rows, self.notes)
+
+
+def is_comment(cells: list[str]) -> bool:
+    return COMMENT.match(cells[0]) is not None
+
+
+def filled_width(cells: list[str]) -> int:
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def without_footer(rows: list[Row]) -> list[Row]:
+    """Drop the closing rows that hold no digit, such as "End of data"."""
+    end = len(rows)
+    while (
+        end
+        and not any(looks_numeric(cell) for cell in rows[end - 1][1])
+        and sum(map(bool, rows[end - 1][1])) < 2
+    ):
+        end -= 1
+    return rows[:end]
+
+
+def find_layout(
+    source: str, head: Sequence[Row], regroup: Callable[[Row, int], list[str]] | None = None
+) -> Layout:
+    """Read the layout from the first non-empty rows. `regroup` splits a row of text into so many titles."""
+    numeric = [
+        frozenset(
+            () if is_comment(cells) else (index for index, cell in enumerate(cells) if looks_numeric(cell))
+        )
+        for _, cells in head
+    ]
+    if not any(numeric):
+        raise NoNumbersError(f"{source}: holds no rows of numbers")
+    # Metadata such as "Rate;100" has one number a row, and may have more rows than a short curve.
+    patterns = Counter(found for found in numeric if len(found) > 1) or Counter(filter(None, numeric))
+    usual = max(reversed(patterns), key=patterns.__getitem__)
+    first_full = next(index for index, found in enumerate(numeric) if found >= usual)
+    width = max(usual) + 1
+
+    def titles_of(index: int) -> list[str]:
+        cells = regroup(head[index], width) if regroup else head[index][1]
+        return (
+            [COMMENT.sub("", cells[0], count=1) if is_comment(cells) else cells[0], *cells[1:]]
+            if cells
+            else []
+        )
+
+    def names_columns(index: int) -> bool:
+        cells = [cell for cell in titles_of(index) if cell]
+        enough = len(cells) >= min(2, len(usual)) or (cells and is_unit_cell(cells[0]))
+        named = any(re.search(r"[^\W\d]|[°%]", cell) for cell in cells)
+        return bool(
+            enough and named and len(numeric[index]) * 2 < len(usual) and not numeric[index] & {min(usual)}
+        )
+
+    def holds_names(index: int) -> bool:  # and is not a damaged row of numbers
+        return names_columns(index) and not (numeric[index] and index and names_columns(index - 1))
+
+    header = next((index for index in reversed(range(first_full)) if holds_names(index)), None)
+    corner = first_full - 1
+    if corner >= 0 and len(usual) > 2 and numeric[corner] == usual - {min(usual)}:
+        cell = head[corner][1][min(usual)]
+        if "\\" in cell or (cell and (header is None or sum(map(bool, titles_of(header))) < len(usual))):
+            header = corner  # A grid: its corner cell names both axes.
+
+    titles: list[str] = []
+    units: list[str] = []
+    if header is None:
+        start = next(index for index, found in enumerate(numeric) if min(usual) in found)
+        notes_end = start
+    else:
+        start, titles, notes_end = header + 1, titles_of(header), header
+        while start < first_full and not numeric[start] and sum(map(bool, head[start][1])) < 2:
+            start += 1
+        if header and _are_units(titles, titles_of(header - 1)):
+            titles, units, notes_end = titles_of(header - 1), titles, header - 1
+        if width > len(titles):
+            raise InputError(
+                f"{source}, row {head[first_full][0]}: has {width} cells, but the header in row "
+                f"{head[notes_end][0]} has {len(titles)}; do the numbers hold the separator?"
+            )
+    width = max(width, filled_width(titles))
+    if not regroup:
+        widest = max(filled_width(cells) for _, cells in head[start:] if not is_comment(cells))
+        width = max(width, min(widest, len(titles)))
+    check_count(source, width, MAX_COLUMNS, "columns")
+    notes = tuple(" ".join(filter(None, cells)) for _, cells in head[:notes_end])
+    return Layout(head[start][0], width, titles, units, notes)
+
+
+def _are_units(cells: list[str], above: list[str]) -> bool:
+    filled = [(cell, name) for cell, name in zip_longest(cells, above, fillvalue="") if cell]
+    return all(name for _, name in filled) and 2 * sum(is_unit_cell(cell) for cell, _ in filled) >= len(
+        filled
+    )

@@ -1,0 +1,48 @@
+"""How much we read. Each limit is checked before the memory is spent."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chassisfmu.errors import InputError, suggestion
+
+MAX_FILE_BYTES = 500_000_000
+MAX_WORKBOOK_BYTES = 100_000_000  # unpacked
+MAX_WORKBOOK_CELLS = 5_000_000
+MAX_NUMBERS = 50_000_000
+MAX_COLUMNS = 2_000
+MAX_LINE_LENGTH = 100_000
+
+
+def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    """Refuse a file that is missing, empty or too large."""
+    try:
+        if not path.is_file():
+            if path.exists():
+                raise InputError(f"{path}: is not a file")
+            siblings = [entry.name for entry in path.parent.glob("*") if entry.is_file()]
+            hint = f"; {suggestion(path.name, siblings)}" if siblings else ""
+            raise InputError(f"{path}: no such file{hint}")
+        size = path.stat().st_size
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if size == 0:
+        raise InputError(f"{path}: the file is empty")
+    check_count(str(path), size, limit, "bytes")
+
+
+def check_count(place: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"{place}: {count:,} {what} are more than the limit of {limit:,}")
+
+
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a format's library raises on a damaged file into one message."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A Rust panic is no Exception.
+        raise InputError(f"{path}: is damaged, or is not {kind} ({error})") from None

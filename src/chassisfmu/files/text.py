@@ -1,0 +1,152 @@
+"""Tables in text files: CSV, TSV and columns between spaces."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chassisfmu.errors import InputError
+from chassisfmu.files.cells import Faults, Row, decimal_mark, looks_numeric, to_numbers
+from chassisfmu.files.layout import COMMENT, HEAD_ROWS, filled_width, find_layout, is_comment, without_footer
+from chassisfmu.files.limits import MAX_LINE_LENGTH, MAX_NUMBERS, check_count
+from chassisfmu.files.table import Table
+
+_SPACES = " "
+_SEPARATORS = ("\t", ";", ",", "|", _SPACES)
+_BLOCK_CHARACTERS = 1 << 19
+_WRAPPED_TITLE = re.compile(r'(?<![^\n,;\t])("[^"\n,;\t]{1,80})\n([^"\n,;\t]{1,80}")')
+
+
+def read_text(path: Path) -> str:
+    """Return a file's text. Bytes that are not Unicode, in a title say, do no harm to its numbers."""
+    data = path.read_bytes()
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text_table(path: Path, decimal: str | None) -> Table:
+    source, text = str(path), read_text(path)
+    text = _WRAPPED_TITLE.sub(r"\1 \2", text[:_BLOCK_CHARACTERS]) + text[_BLOCK_CHARACTERS:]
+    _, first_lines = next(_blocks(source, text, 1, 8 * _BLOCK_CHARACTERS), (1, []))
+    lines = dict(
+        islice(((number, line) for number, line in enumerate(first_lines, 1) if line.strip()), HEAD_ROWS)
+    )
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(list(lines.values())[-60:], candidate))
+    head = [(number, cells) for number, line in lines.items() if any(cells := _split(line, separator))]
+    regroup = (lambda row, width: _titles(lines[row[0]], width)) if separator == _SPACES else None
+    layout = find_layout(source, head, regroup)
+    check_count(source, (text.count("\n") - layout.first_row) * layout.width, MAX_NUMBERS, "cells")
+
+    def blocks() -> Iterator[tuple[int, list[str]]]:
+        return _blocks(source, text, layout.first_row, _BLOCK_CHARACTERS)
+
+    # Where a semicolon separates, a point may well separate thousands.
+    if decimal is None and any(mark in text for mark in {",": '"', ";": ",."}.get(separator, ",")):
+        every_row = (row for start, block in blocks() for row in _rows(start, block, separator))
+        decimal = decimal_mark(source, every_row, point_is_safe=separator != ";")
+    faults: Faults = {}
+    numbers, row_numbers = [], []
+    last_line = text.rstrip().count("\n") + 1
+    for start, block in blocks():
+        plain = _plain_numbers(block, separator, decimal or ".", layout.width)
+        if plain is not None:
+            numbers.append(plain)
+            row_numbers.append(np.arange(start, start + len(plain)))
+            continue
+        rows = _rows(start, block, separator)
+        if start + len(block) > last_line:
+            rows = without_footer(rows)
+        _check_widths(source, rows, layout.width, separator)
+        numbers.append(to_numbers(rows, layout.width, decimal or ".", faults))
+        row_numbers.append(np.array([number for number, _ in rows], dtype=np.int64))
+    return layout.table(source, np.concatenate(numbers), np.concatenate(row_numbers), faults)
+
+
+def _blocks(source: str, text: str, first_line: int, size: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield the lines from `first_line` on, a block at a time, with the number of each block's first."""
+    position, number = 0, first_line
+    for _ in range(first_line - 1):
+        position = text.index("\n", position) + 1
+    while position < len(text):
+        end = text.find("\n", position + size) + 1 or len(text)
+        lines = text[position:end].removesuffix("\n").split("\n")
+        check_count(source, max(map(len, lines)), MAX_LINE_LENGTH, "characters in one line")
+        yield number, lines
+        position, number = end, number + len(lines)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    elif separator == _SPACES:
+        return re.split(r"[ \t]+", line.strip())
+    else:
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells]
+
+
+def _fit(lines: list[str], separator: str) -> tuple[int, int]:
+    """Rank a separator: by the lines in which it finds several numbers, then by how little else it finds."""
+    good = other = 0
+    for line in lines:
+        cells = _split(line[:2000], separator)
+        count = sum(map(looks_numeric, cells))
+        if count > 1 and not is_comment(cells):
+            good += 1
+            other += sum(map(bool, cells)) - count
+    if not good and separator != _SPACES:  # One column of numbers, perhaps beside one of text.
+        return 0, sum(any(map(looks_numeric, _split(line[:2000], separator))) for line in lines)
+    return good, -other
+
+
+def _titles(line: str, width: int) -> list[str]:
+    """Split a header between spaces, where titles hold spaces too, or return nothing if it is no header."""
+    line = line.strip()
+    if comment := COMMENT.match(line):
+        line = line[comment.end() :]
+    for gap in (r"\s*[,;\t]\s*", r"\s{2,}", r"\s+(?![\s\[(])", r"(?<=[\])])\s+"):
+        titles = re.split(gap, line[: 200 * width])
+        if len(titles) == width:
+            return [title.strip('"') for title in titles]
+    titles = _split(line, _SPACES)
+    return titles if len(titles) == width else []
+
+
+def _rows(start: int, lines: list[str], separator: str) -> list[Row]:
+    rows = ((number, _split(line, separator)) for number, line in enumerate(lines, start) if line)
+    return [(number, cells) for number, cells in rows if any(cells) and not is_comment(cells)]
+
+
+def _check_widths(source: str, rows: list[Row], width: int, separator: str) -> None:
+    """Refuse a row in which we cannot tell which cell belongs to which column."""
+    for number, cells in rows:
+        if len(cells) != width and (filled_width(cells) > width or separator == _SPACES):
+            raise InputError(
+                f"{source}, row {number}: has {filled_width(cells)} cells where {width} are expected"
+            )
+
+
+def _plain_numbers(lines: list[str], separator: str, decimal: str, width: int) -> NDArray[np.float64] | None:
+    """Parse a block that holds nothing but numbers, in compiled code, or return None."""
+    if not lines[0].strip():
+        return None
+    if decimal == "," and separator != ",":
+        lines = "\n".join(lines).replace(".", "?").replace(",", ".").split("\n")
+    elif decimal == ",":
+        return None
+    if lines[0].endswith(separator):
+        lines = [line.removesuffix(separator) for line in lines]
+    try:
+        numbers = np.loadtxt(
+            lines, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2
+        )
+    except ValueError:
+        return None
+    return numbers if numbers.shape == (len(lines), width) else None

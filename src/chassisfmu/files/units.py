@@ -1,0 +1,165 @@
+"""Units as engineers spell them. We read the spelling; Pint knows the sizes and dimensions."""
+
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+from chassisfmu.errors import InputError
+
+# Spellings, in lower case, and what they can stand for. Where there are two meanings their
+# dimensions differ, so the quantity that is asked for settles it.
+_MEANINGS = {
+    "m meter meters metre metres": ["m"],
+    "mm millimeter millimeters millimetre millimetres": ["mm"],
+    "cm": ["cm"],
+    "km": ["km"],
+    'in inch inches "': ["inch"],
+    "ft foot feet": ["foot"],
+    "s sec secs second seconds": ["s"],
+    "ms msec": ["ms"],
+    "h hr": ["hour"],
+    "n newton newtons": ["N"],
+    "kn": ["kN"],
+    "dan": ["daN"],
+    "lbf": ["lbf"],
+    "kgf kp": ["kgf"],
+    "lb lbs": ["pound", "lbf"],
+    "kg": ["kg", "kgf"],
+    "g": ["gram", "standard_gravity"],
+    "nm": ["N*m"],
+    "knm": ["kN*m"],
+    "nmm": ["N*mm"],
+    "ns": ["N*s"],
+    "kns": ["kN*s"],
+    "nms": ["N*m*s"],
+    "lbft ftlb ftlbs ftlbf": ["lbf*foot"],
+    "rad radian radians": ["radian"],
+    "deg degs degree degrees °": ["degree"],
+    "mps": ["m/s"],
+    "mmps": ["mm/s"],
+    "ips": ["inch/s"],
+    "kph kmh kmph": ["km/hour"],
+    "mph": ["mile/hour"],
+    "dps degps": ["degree/s"],
+    "radps": ["radian/s"],
+    "rpm": ["rpm"],
+    "hz": ["Hz"],
+    "% percent": ["percent"],
+}
+_SPELLINGS = {word: meanings for words, meanings in _MEANINGS.items() for word in words.split()}
+_NO_UNIT = ("", "-", "1")
+_TOKEN = re.compile(r'([^\W\d_]+|[°%"]|^1(?=/))(?:(?:\^|\*\*)?(-?\d)(?!\d))?|([/()])|[ *.·⋅-]')
+_NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\d.,])\s*(.*)", re.DOTALL)
+_MAX_SPELLING = 40
+_MAX_TERMS = 6
+
+Term = tuple[str, int]
+
+
+class UnitError(InputError):
+    """A unit is unknown or of the wrong kind. The caller adds the place."""
+
+
+def to_si(value: float | str, unit: str) -> float:
+    """Return a number, or a text such as "28 N/mm", in `unit`. A bare number is in `unit` already."""
+    if not isinstance(value, str):
+        return float(value)
+    match = _NUMBER.fullmatch(_plain(value))
+    if not match:
+        example = f'"1.5 {unit}"' if unit not in _NO_UNIT else "1.5"
+        raise UnitError(f"{value!r} is not a number with a unit; write it like {example}")
+    number = float(match[1]) * (factor(match[2], unit) if match[2] else 1.0)
+    if not math.isfinite(number):
+        raise UnitError(f"{value!r} is not a finite number")
+    return number
+
+
+@lru_cache(maxsize=1024)
+def factor(spelling: str, unit: str) -> float:
+    """Return what to multiply by to get from `spelling` ("mm/s", "KN", "lb/in", "g") to `unit`.
+
+    An angle is a dimension here: degrees do not pass for a ratio, nor hertz for rad/s.
+    """
+    if spelling == unit or (spelling in _NO_UNIT and unit in _NO_UNIT):
+        return 1.0
+    size, dimension = next(_readings(unit))
+    for given_size, given_dimension in _readings(spelling):
+        if given_dimension == dimension:
+            return given_size / size
+    wanted = "a plain number" if unit in _NO_UNIT else unit
+    raise UnitError(f"the unit {spelling!r} cannot be converted to {wanted}")
+
+
+def is_usual_unit(spelling: str) -> bool:
+    """Tell whether a piece of a column's title is one of the field's units, and not part of its name."""
+    terms = _terms(spelling)
+    return bool(terms and spelling.lower() != "h" and all(word.lower() in _SPELLINGS for word, _ in terms))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.replace("º", "°")).replace("−", "-").strip()
+
+
+def _terms(spelling: str) -> list[Term] | None:
+    """Split "N/(m/s)" into words and their powers, or return None if it is no product of words."""
+    if len(spelling) > _MAX_SPELLING:
+        return None
+    text = re.sub(r"(?i)[ _]per[ _]|_", "/", _plain(spelling))
+    text = re.sub(r"(?i)\bkgm(?=\^?2)", "kg m", text)
+    terms: list[Term] = []
+    signs, divide, position = [1], False, 0
+    while position < len(text):
+        token = _TOKEN.match(text, position)
+        if not token or (token[3] == ")" and len(signs) == 1):
+            return None
+        position = token.end()
+        sign = -signs[-1] if divide else signs[-1]
+        if token[1] and token[1] != "1":
+            terms.append((token[1], sign * int(token[2] or 1)))
+        elif token[3] == "(":
+            signs.append(sign)
+        elif token[3] == ")":
+            signs.pop()
+        if token[1] or token[3]:
+            divide = token[3] == "/"
+    return terms if len(signs) == 1 and not divide and len(terms) <= _MAX_TERMS else None
+
+
+def _readings(spelling: str) -> Iterator[tuple[float, Any]]:
+    """Yield the size and dimension of each thing that a spelling can mean, the literal one first."""
+    terms = _terms(spelling) if spelling not in _NO_UNIT else []
+    if terms is None:
+        hint = "; save the file as UTF-8" if "\ufffd" in spelling else ""
+        raise UnitError(f"{spelling!r} is not a unit{hint}")
+    forms = [terms]
+    if len(terms) == 3 and terms[1][1] == terms[2][1] == -1:  # Damping as "N/mm/s".
+        forms.append([*terms[:2], (terms[2][0], 1)])
+    for form in forms:
+        for names in itertools.product(*(_SPELLINGS.get(word.lower(), [word]) for word, _ in form)):
+            size, dimension = 1.0, _registry().Unit("")
+            for name, (_, power) in zip(names, form, strict=True):
+                root_size, root = _root(name)
+                size, dimension = size * root_size**power, dimension * root**power
+            yield size, {name: power for name, power in (1 * dimension).unit_items() if power}
+
+
+def _root(name: str) -> tuple[float, Any]:
+    try:
+        zero = _registry().Quantity(0.0, name).to_root_units()
+        size, root = _registry().get_root_units(name)
+    except Exception:  # Pint's parser raises many kinds.
+        raise UnitError(f"{name!r} is not a known unit") from None
+    if zero.magnitude != 0 or not 1e-15 < size < 1e15:
+        raise UnitError(f"{name!r} is not a unit that can be used here")
+    return float(size), root
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

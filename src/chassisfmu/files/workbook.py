@@ -1,0 +1,84 @@
+"""Tables in Excel workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files.cells import Faults, decimal_mark, to_numbers
+from chassisfmu.files.layout import HEAD_ROWS, NoNumbersError, find_layout, is_comment, without_footer
+from chassisfmu.files.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_count, parsing
+from chassisfmu.files.table import Table
+
+_KIND = "an .xlsx workbook"
+
+
+def read_sheets(path: Path, sheet: str | None, decimal: str | None) -> dict[str, Table]:
+    """Return the table on the named sheet, or on every sheet that holds one."""
+    from python_calamine import CalamineWorkbook
+
+    with parsing(path, _KIND):
+        _check_size(path)
+        with CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names
+            if sheet is not None:
+                matching = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
+                if not matching:
+                    raise InputError(f"{path}: has no sheet {sheet!r}; {suggestion(sheet, names)}")
+                names = matching[:1]
+            contents = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    tables = {}
+    for name, content in contents.items():
+        try:
+            tables[name] = _table(f"{path}, sheet {name!r}", content, decimal)
+        except NoNumbersError:
+            if len(contents) == 1:
+                raise
+    if not tables:
+        raise InputError(f"{path}: no sheet holds rows of numbers")
+    return tables
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is read as a full rectangle, so one stray cell far from the rest could take all memory."""
+    with zipfile.ZipFile(path) as archive:
+        entries = archive.infolist()
+        check_count(
+            str(path), sum(entry.file_size for entry in entries), MAX_WORKBOOK_BYTES, "unpacked bytes"
+        )
+        cells = 0
+        for entry in entries:
+            if entry.filename.endswith(".xml"):
+                content = archive.read(entry)
+                filled = rb"""[<:]c\s(?:[^<>]*?\s)?r=["']%s["'][^<>]*(?<!/)>"""
+                letters = set(re.findall(filled % rb"([A-Za-z]+)\d+", content))
+                rows = set(re.findall(filled % rb"[A-Za-z]+(\d+)", content))
+                cells += max(map(_column_number, letters), default=0) * max(map(int, rows), default=0)
+        check_count(str(path), cells, MAX_WORKBOOK_CELLS, "cells (from A1 to the last filled one)")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters.upper()[::-1][:8]))
+
+
+def _table(source: str, content: list[list[Any]], decimal: str | None) -> Table:
+    typed = [
+        (number, [cell.strip() for cell in row if isinstance(cell, str)])
+        for number, row in enumerate(content, 1)
+    ]
+    decimal = decimal or decimal_mark(source, typed, point_is_safe=True) or "."
+
+    def as_text(cell: Any) -> str:
+        return repr(cell).replace(".", decimal) if isinstance(cell, float) else " ".join(str(cell).split())
+
+    rows = [(number, cells) for number, row in enumerate(content, 1) if any(cells := list(map(as_text, row)))]
+    margin = min((next(i for i, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    rows = [(number, cells[margin:]) for number, cells in rows]
+    layout = find_layout(source, rows[:HEAD_ROWS])
+    data = without_footer([row for row in rows if row[0] >= layout.first_row and not is_comment(row[1])])
+    faults: Faults = {}
+    numbers = to_numbers(data, layout.width, decimal, faults)
+    return layout.table(source, numbers, np.array([number for number, _ in data], dtype=np.int64), faults)
