@@ -1,0 +1,145 @@
+"""modelDescription.xml"""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+from xml.etree.ElementTree import Element, SubElement
+
+from chassisfmu import __version__
+from chassisfmu.modelling import units
+from chassisfmu.modelling.interface import Variable
+from chassisfmu.modelling.trace import Trace
+
+Kind = Literal["python", "native"]
+
+_LOG_CATEGORIES = {
+    "logStatusWarning": "The run goes on, but its results need a look",
+    "logStatusError": "The reason why a call failed",
+}
+_SHOWN_AS = {"rad": "deg"}
+
+
+def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequence[str] = ()) -> Element:
+    model, interface = trace.configuration.model, trace.interface
+    root = Element(
+        "fmiModelDescription",
+        fmiVersion="2.0",
+        modelName=model.__name__,
+        guid=guid,
+        description=" ".join(summary(model).split("\n\n")[0].split()),
+        generationTool=f"chassisfmu {__version__}",
+        variableNamingConvention="structured",
+        numberOfEventIndicators="0",
+    )
+    _add_interfaces(root, model.__name__, kind, sources)
+    _add_units(root, (v.declaration.unit for v in interface.variables if v.declaration.type == "Real"))
+    categories = SubElement(root, "LogCategories")
+    for name, description in _LOG_CATEGORIES.items():
+        SubElement(categories, "Category", name=name, description=description)
+    SubElement(
+        root,
+        "DefaultExperiment",
+        startTime="0.0",
+        stopTime=str(model.stop_time),
+        stepSize=str(model.step_size),
+    )
+    variables = SubElement(root, "ModelVariables")
+    for variable in interface.variables:
+        _add_variable(variables, variable, len(interface.states))
+
+    structure = SubElement(root, "ModelStructure")
+    outputs = [variable for variable in interface.variables if variable.is_output]
+    _add_unknowns(structure, "Outputs", outputs, trace.dependencies, ("time", "input", "state"))
+    _add_unknowns(
+        structure, "Derivatives", interface.derivatives, trace.dependencies, ("time", "input", "state")
+    )
+    unknowns = interface.states + interface.results
+    _add_unknowns(
+        structure, "InitialUnknowns", unknowns, trace.initial_dependencies, ("time", "input", "parameter")
+    )
+    return root
+
+
+def summary(model: type) -> str:
+    """Return the class's own docstring, not one that it inherits."""
+    text = inspect.cleandoc(model.__doc__ or model.__name__)
+    return "".join(character for character in text if character.isprintable() or character == "\n")
+
+
+def _add_interfaces(root: Element, name: str, kind: Kind, sources: Sequence[str]) -> None:
+    shared = ["canNotUseMemoryManagementFunctions", "canGetAndSetFMUstate", "canSerializeFMUstate"]
+    co_simulation = [*shared, "canHandleVariableCommunicationStepSize"]
+    interfaces = {"CoSimulation": co_simulation}
+    if kind == "native":
+        interfaces = {
+            "ModelExchange": [*shared, "providesDirectionalDerivative"],
+            "CoSimulation": [*co_simulation, "providesDirectionalDerivative", "canInterpolateInputs"],
+        }
+    for tag, capabilities in interfaces.items():
+        interface = SubElement(root, tag, {"modelIdentifier": name, **dict.fromkeys(capabilities, "true")})
+        if sources:
+            files = SubElement(interface, "SourceFiles")
+            for source in sources:
+                SubElement(files, "File", name=source)
+
+
+def _add_units(root: Element, names: Iterable[str]) -> None:
+    definitions = SubElement(root, "UnitDefinitions")
+    for name in sorted(set(names)):
+        unit = SubElement(definitions, "Unit", name=name)
+        SubElement(unit, "BaseUnit", {base: str(power) for base, power in units.base_exponents(name).items()})
+        for display, factor in units.DISPLAY_UNITS.get(name, {}).items():
+            SubElement(unit, "DisplayUnit", name=display, factor=repr(factor))
+
+
+def _add_variable(parent: Element, variable: Variable, state_count: int) -> None:
+    declaration = variable.declaration
+    is_real = declaration.type == "Real"
+    varying = "continuous" if is_real else "discrete"
+    calculated = {"variability": varying, "initial": "calculated"}
+    constant = {"causality": "local", "variability": "constant", "initial": "exact"}
+    kind = {
+        "time": {"causality": "independent", "variability": "continuous"},
+        "input": {"causality": "input", "variability": varying},
+        "parameter": {"causality": "parameter", "variability": "fixed", "initial": "exact"},
+        "constant": constant,
+        "breakpoints": constant,
+    }.get(variable.role, {"causality": "output" if variable.is_output else "local", **calculated})
+    identity = {
+        "name": variable.name,
+        "valueReference": str(variable.reference),
+        "description": declaration.description,
+    }
+    value = SubElement(SubElement(parent, "ScalarVariable", identity | kind), declaration.type)
+
+    def text(number: float) -> str:
+        if declaration.type == "Boolean":
+            return "true" if number else "false"
+        return repr(float(number) if is_real else int(number))
+
+    if is_real:
+        value.set("unit", declaration.unit)
+        if declaration.unit in _SHOWN_AS:
+            value.set("displayUnit", _SHOWN_AS[declaration.unit])
+    for attribute in ("min", "max", "nominal"):
+        if getattr(declaration, attribute, None) is not None and declaration.type != "Boolean":
+            value.set(attribute, text(getattr(declaration, attribute)))
+    if variable.role == "input" or kind.get("initial") == "exact":
+        value.set("start", text(variable.start))
+    if variable.role == "derivative":
+        value.set("derivative", str(variable.reference - state_count + 1))
+
+
+def _add_unknowns(
+    structure: Element,
+    tag: str,
+    unknowns: Sequence[Variable],
+    dependencies: Mapping[int, list[Variable]],
+    known_roles: Sequence[str],
+) -> None:
+    if unknowns:
+        section = SubElement(structure, tag)
+        for unknown in unknowns:
+            knowns = (known for known in dependencies[unknown.reference] if known.role in known_roles)
+            indices = " ".join(str(known.reference + 1) for known in knowns)
+            SubElement(section, "Unknown", index=str(unknown.reference + 1), dependencies=indices)

@@ -1,0 +1,116 @@
+"""Traced arithmetic as a numbered graph in which equal operations are one node.
+
+CasADi simplifies and differentiates the arithmetic. What it should not look into (a table's cell search,
+a call of another kernel) is a node here and a plain symbol there.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import casadi
+
+from chassisfmu.modelling.maths import Scalar, Signal, column
+
+_OPERATION_NAMES = {getattr(casadi, name): name[3:].lower() for name in dir(casadi) if name.startswith("OP_")}
+
+
+class Node(NamedTuple):
+    """`operation` is one of CasADi's, or: const, parameter, argument, cell, index, entry, call, result."""
+
+    operation: str
+    arguments: tuple[int, ...] = ()
+    detail: Any = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A function from arrays of argument nodes to arrays of nodes. It may also read every parameter."""
+
+    name: str
+    inputs: dict[str, list[int]]
+    outputs: dict[str, list[int]]
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        # Whether a node follows from the parameters alone, and so is computed once before the run.
+        self.static: list[bool] = []
+        self.kernels: dict[str, Kernel] = {}
+        self._numbers: dict[Node, int] = {}
+        self._symbols: dict[int, Signal] = {}
+
+    def node(self, operation: str, arguments: Sequence[int] = (), detail: Any = None) -> int:
+        if operation == "div" and self.static[arguments[1]] and not self.static[arguments[0]]:
+            return self.node("mul", (arguments[0], self.node("inv", arguments[1:])))
+        node = Node(operation, tuple(sorted(arguments) if operation in ("add", "mul") else arguments), detail)
+        if node not in self._numbers:
+            self._numbers[node] = len(self.nodes)
+            self.nodes.append(node)
+            varies = operation in ("argument", "cell", "index", "call")
+            self.static.append(not varies and all(self.static[argument] for argument in arguments))
+        return self._numbers[node]
+
+    def symbol(self, number: int) -> Signal:
+        if number not in self._symbols:
+            self._symbols[number] = Signal(casadi.SX.sym(str(number)))
+        return self._symbols[number]
+
+    def arguments(self, name: str, count: int) -> list[Signal]:
+        return [self.symbol(self.node("argument", detail=(name, position))) for position in range(count)]
+
+    def record(self, values: Sequence[Scalar]) -> list[int]:
+        """Add the arithmetic behind `values` to the graph, and return their nodes."""
+        expressions = casadi.densify(column(values))
+        symbols = casadi.symvar(expressions)
+        function = casadi.Function("traced", [casadi.vertcat(casadi.SX(0, 1), *symbols)], [expressions])
+        registers: dict[int, int] = {}
+        recorded = [0] * len(values)
+        for step in range(function.n_instructions()):
+            operation = _OPERATION_NAMES[function.instruction_id(step)]
+            reads, writes = function.instruction_input(step), function.instruction_output(step)
+            if operation == "output":
+                recorded[writes[1]] = registers[reads[0]]
+            elif operation == "input":
+                registers[writes[0]] = int(symbols[reads[1]].name())
+            elif operation == "const":
+                registers[writes[0]] = self.node("const", detail=repr(function.instruction_constant(step)))
+            else:
+                registers[writes[0]] = self.node(operation, [registers[register] for register in reads])
+        return recorded
+
+    def define(
+        self, name: str, inputs: dict[str, list[Signal]], outputs: dict[str, Sequence[Scalar]]
+    ) -> None:
+        self.kernels[name] = Kernel(
+            name,
+            {array: self.record(values) for array, values in inputs.items()},
+            {array: self.record(values) for array, values in outputs.items()},
+        )
+
+    def call(self, name: str, arguments: Sequence[Scalar]) -> list[Signal]:
+        """Call a kernel that has one input and one output array."""
+        call = self.node("call", self.record(arguments), name)
+        (results,) = self.kernels[name].outputs.values()
+        return [self.symbol(self.node("result", (call,), position)) for position in range(len(results))]
+
+    def reachable(self, roots: Iterable[int]) -> list[int]:
+        """Return the nodes that `roots` need, each after its arguments."""
+        found = set(roots)
+        pending = list(found)
+        while pending:
+            for argument in self.nodes[pending.pop()].arguments:
+                if argument not in found:
+                    found.add(argument)
+                    pending.append(argument)
+        return sorted(found)
+
+    def sources(self, roots: Sequence[int], among: Sequence[int]) -> list[list[int]]:
+        """For each root, return the positions in `among` of the nodes that it depends on."""
+        masks = {number: 1 << position for position, number in enumerate(among)}
+        for number in self.reachable(roots):
+            masks.setdefault(number, 0)
+            for argument in self.nodes[number].arguments:
+                masks[number] |= masks[argument]
+        return [[i for i, bit in enumerate(f"{masks[root]:b}"[::-1]) if bit == "1"] for root in roots]

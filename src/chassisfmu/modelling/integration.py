@@ -1,0 +1,131 @@
+"""The co-simulation solvers, traced once and so the same in both kinds of FMU.
+
+A linear model with held inputs steps exactly, at any step size and stiffness. Every other model takes
+error-controlled Runge-Kutta sub-steps. The runtimes hold only the loops around these kernels.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import casadi
+
+from chassisfmu.modelling.graph import Graph
+from chassisfmu.modelling.interface import Interface
+from chassisfmu.modelling.maths import Scalar, Signal, column, maximum, signals, where
+
+if TYPE_CHECKING:
+    from chassisfmu.modelling.model import Model
+
+# The exact step costs the square of this, and a new step size its cube.
+_MAX_LINEAR_STATES = 12
+_RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", "sq", "inv"}
+# Step size × eigenvalue at which a fourth-order Runge-Kutta step turns unstable.
+_STABILITY_LIMIT = 2.7
+
+
+def define_integrators(
+    graph: Graph,
+    interface: Interface,
+    model: "type[Model]",
+    point: list[Signal],
+    derivatives: Sequence[Scalar],
+) -> bool:
+    """Define `substep` and `ramp_substep`. For a linear model define the exact kernels too, and return True."""
+    if not interface.states:
+        return False
+    slopes = graph.arguments("slopes", len(interface.inputs))
+    _define_substep("substep", graph, interface, model, point, None)
+    _define_substep("ramp_substep", graph, interface, model, point, slopes)
+    states = point[-len(interface.states) :]
+    if len(states) > _MAX_LINEAR_STATES or not _is_rational(graph, derivatives, point[0], states):
+        return False
+    system_matrix = casadi.jacobian(column(derivatives), column(states))
+    if not all(graph.static[node] for node in graph.record(signals(system_matrix))):
+        return False
+    _define_exact_step(graph, point, derivatives, system_matrix)
+    return True
+
+
+def _is_rational(graph: Graph, derivatives: Sequence[Scalar], time: Signal, states: list[Signal]) -> bool:
+    """A constant Jacobian proves linearity only if no switch or table acts on a state, and time plays no part."""
+    nodes = graph.reachable(graph.record(derivatives))
+    time_node, *state_nodes = graph.record([time, *states])
+    on_states = [node for node, found in zip(nodes, graph.sources(nodes, state_nodes), strict=True) if found]
+    return time_node not in nodes and all(
+        graph.nodes[node].operation in _RATIONAL_OPERATIONS for node in on_states
+    )
+
+
+def _define_exact_step(
+    graph: Graph, point: list[Signal], derivatives: Sequence[Scalar], system_matrix: Any
+) -> None:
+    """x(t + h) = x + Psi x', where Psi is the integral of exp(A s) up to h: a short series, doubled to length."""
+    count = len(derivatives)
+    identity = casadi.SX.eye(count)
+    (step,) = graph.arguments("step", 1)
+    series = identity
+    for order in range(5, 1, -1):
+        series = identity + system_matrix @ series * (step.expression / order)
+    elements = graph.arguments("psi", count * count)
+    psi = casadi.reshape(column(elements), count, count)
+
+    graph.define("psi_reach", {}, {"step": [Signal(1e-3 / (1e-300 + casadi.norm_fro(system_matrix)))]})
+    graph.define("psi_series", {"step": [step]}, {"psi": signals(series * step.expression)})
+    graph.define(
+        "psi_doubled", {"psi": elements}, {"doubled": signals(psi @ (2 * identity + system_matrix @ psi))}
+    )
+    states = signals(column(point[-count:]) + psi @ column(derivatives))
+    graph.define("exact_step", {"point": point, "psi": elements}, {"states": states})
+
+
+def _define_substep(
+    name: str,
+    graph: Graph,
+    interface: Interface,
+    model: "type[Model]",
+    point: list[Signal],
+    slopes: list[Signal] | None,
+) -> None:
+    """Kutta's 3/8 rule with a third-order error estimate, whose fifth stage also yields the outputs.
+
+    The classical rule's estimate is blind to pure integrals, such as the path of a steady turn.
+    """
+    count = len(interface.states)
+    (step,) = graph.arguments("step", 1)
+    peaks = graph.arguments("peaks", count)
+    h, x = step.expression, column(point[-count:])
+    clock, clock_rate = column(point[:-count]), column([1.0, *(slopes or [0.0] * len(interface.inputs))])
+
+    def point_at(fraction: float, states: Any) -> list[Signal]:
+        return signals(casadi.vertcat(clock + fraction * h * clock_rate, states))
+
+    def rates(at: list[Signal]) -> Any:
+        return column(graph.call("derivatives", at))
+
+    k1 = rates(point)
+    k2 = rates(point_at(1 / 3, x + h / 3 * k1))
+    k3 = rates(point_at(2 / 3, (x - h / 3 * k1) + h * k2))
+    predicted = (x + h * (k1 - k2)) + h * k3
+    k4 = rates(point_at(1, predicted))
+    corrected = (x + h / 8 * (k1 + 3 * (k2 + k3))) + h / 8 * k4
+    end = point_at(1, corrected)
+    results = graph.call("evaluate", end)
+    k5 = column(results[:count])
+
+    new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, end[-count:], strict=True)]
+    floors = [
+        model.absolute_tolerance * getattr(state.declaration, "nominal", 1.0) for state in interface.states
+    ]
+    weights = 1 / (model.relative_tolerance * column(new_peaks) + column(floors))
+
+    def size(change: Any) -> Signal:
+        return Signal(casadi.sumsqr(change * weights))
+
+    error = size(k1 + 3 * (k3 - k2 + k4) - 4 * k5) * (step / 24) ** 2
+    # Left alone, an unstable sub-step lets a stiff mode ring at the tolerance, which forces then magnify.
+    unstable = size(k5 - k4) * step**2 > _STABILITY_LIMIT**2 * size(corrected - predicted)
+    graph.define(
+        name,
+        {"point": point, "step": [step], "peaks": peaks, **({} if slopes is None else {"slopes": slopes})},
+        {"end": end + results, "new_peaks": new_peaks, "squared_error": [error * where(unstable, 1e6, 1.0)]},
+    )

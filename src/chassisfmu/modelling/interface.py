@@ -1,0 +1,130 @@
+"""The FMU's scalar variables. A value reference is a position in their list, whatever the type."""
+
+import dataclasses
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.modelling import units
+from chassisfmu.modelling.configuration import Configuration
+from chassisfmu.modelling.variables import (
+    Breakpoints,
+    Constant,
+    Declaration,
+    Index,
+    Input,
+    Output,
+    Parameter,
+    State,
+    element_name,
+)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One scalar. `role` is its declaration's, or "time" or "derivative"."""
+
+    reference: int
+    role: str
+    declared_as: str
+    index: Index
+    declaration: Declaration
+    start: float
+
+    @property
+    def name(self) -> str:
+        name = element_name(self.declared_as, self.index)
+        return f"der({name})" if self.role == "derivative" else name
+
+    @property
+    def is_output(self) -> bool:
+        return self.role == "output" or (self.role == "state" and getattr(self.declaration, "output", False))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Finite, so that one comparison with them also refuses infinity and NaN."""
+        lowest, highest = self.declaration.min, self.declaration.max
+        return (
+            -sys.float_info.max if lowest is None else float(lowest),
+            sys.float_info.max if highest is None else float(highest),
+        )
+
+
+class Interface:
+    """The variables in the order that the runtimes rely on.
+
+    time, inputs, states (the "point") | derivatives, outputs (the "results") | parameters | constants.
+    Real constants count as parameters that cannot be set, so that their values stay out of the code.
+    """
+
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+        self._declarations = configuration.model.declarations()
+        self._check_declarations()
+        self.variables: list[Variable] = []
+        self.time = self._add("time", "time", Input("s", "Simulation time"))
+        self.inputs = self._add_all(Input)
+        self.states = self._add_all(State)
+        self.derivatives = [
+            variable
+            for name, state in self._declarations.items()
+            if isinstance(state, State)
+            for variable in self._add("derivative", name, _derivative_of(state))
+        ]
+        self.outputs = self._add_all(Output)
+        self.parameters = self._add_all(Parameter) + self._add_all(Constant, "Real")
+        self.constants = self._add_all(Constant, "Integer", "Boolean") + self._add_all(Breakpoints)
+        self.point = self.time + self.inputs + self.states
+        self.results = self.derivatives + self.outputs
+        self.stored = self.point + self.results + self.parameters
+        self.warnings = {
+            output.reference: f"{output.name}: {warning}"
+            for output in self.outputs
+            if (warning := getattr(output.declaration, "warning", ""))
+        }
+
+    def _check_declarations(self) -> None:
+        model = self._configuration.model
+        bases = [base for base in model.__mro__ if base.__module__.startswith((__package__, "pythonfmu"))]
+        reserved = {"time", "der"}.union(*map(vars, bases))
+        problems = [] if model.__name__.isascii() else ["FMI allows only ASCII in a model's name"]
+        for name, declaration in self._declarations.items():
+            if name in reserved or not name.isascii():
+                problems.append(f"{name}: choose another name; it must be ASCII and not one of Model's own")
+            if not (declaration.description and declaration.description.isprintable()):
+                problems.append(f"{name}: give it a description of one line")
+            if isinstance(declaration, State) and declaration.type != "Real":
+                problems.append(f"{name}: a state must be Real")
+            try:
+                units.base_exponents(declaration.unit)
+            except ValueError as error:
+                problems.append(f"{name}: {error}")
+        if problems:
+            raise InputError(*(f"{model.__name__} {problem}" for problem in problems))
+
+    def _add_all(self, kind: type[Declaration], *types: str) -> list[Variable]:
+        return [
+            variable
+            for name, declaration in self._declarations.items()
+            if isinstance(declaration, kind) and (not types or declaration.type in types)
+            for variable in self._add(declaration.role, name, declaration)
+        ]
+
+    def _add(self, role: str, name: str, declaration: Declaration) -> list[Variable]:
+        values = np.asarray(self._configuration.values.get(name, declaration.default), float)
+        if isinstance(declaration, Breakpoints):
+            declaration = dataclasses.replace(declaration, shape=len(values))
+        layout = self._configuration.layout
+        values = np.broadcast_to(values, declaration.sizes(layout))
+        first = len(self.variables)
+        for reference, index in enumerate(declaration.indices(layout), first):
+            start = float(values[tuple(i - 1 for i in index)])
+            self.variables.append(Variable(reference, role, name, index, declaration, start))
+        return self.variables[first:]
+
+
+def _derivative_of(state: State) -> Output:
+    description = f"Rate of change of: {state.description}"
+    return Output(units.rate_of(state.unit), description, shape=state.shape, only=state.only)

@@ -1,0 +1,129 @@
+"""Signals, the symbolic numbers that equations are traced with, and the functions that work on them."""
+
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeAlias
+
+import casadi
+
+from chassisfmu.errors import InputError
+
+
+def _unary(operation: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda x: _apply(operation, x)
+
+
+def _binary(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: _apply(operation, left, right)
+
+
+def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda right, left: _apply(operation, left, right)
+
+
+def _floor_divide(left: Any, right: Any) -> Any:
+    return casadi.floor(left / right)
+
+
+def _modulo(left: Any, right: Any) -> Any:
+    return left - right * _floor_divide(left, right)
+
+
+class Signal:
+    """A CasADi scalar that refuses what would go wrong silently: CasADi's own `float()` gives NaN."""
+
+    __slots__ = ("expression",)
+
+    def __init__(self, expression: casadi.SX) -> None:
+        self.expression = expression
+
+    __add__, __radd__ = _binary(operator.add), _reflected(operator.add)
+    __sub__, __rsub__ = _binary(operator.sub), _reflected(operator.sub)
+    __mul__, __rmul__ = _binary(operator.mul), _reflected(operator.mul)
+    __truediv__, __rtruediv__ = _binary(operator.truediv), _reflected(operator.truediv)
+    __floordiv__, __rfloordiv__ = _binary(_floor_divide), _reflected(_floor_divide)
+    __mod__, __rmod__ = _binary(_modulo), _reflected(_modulo)
+    __pow__, __rpow__ = _binary(operator.pow), _reflected(operator.pow)
+    __and__ = __rand__ = _binary(casadi.logic_and)
+    __or__ = __ror__ = _binary(casadi.logic_or)
+    __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
+    __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
+    __eq__, __ne__ = _binary(operator.eq), _binary(operator.ne)
+    __neg__, __pos__ = _unary(operator.neg), _unary(lambda x: x)
+    __abs__, __invert__ = _unary(casadi.fabs), _unary(casadi.logic_not)
+
+    def __bool__(self) -> NoReturn:
+        raise InputError(
+            "a signal has no value while the FMU is built, so Python cannot branch on it. "
+            "Write where(condition, a, b) for if and else; minimum, maximum or clip for min and max; "
+            "and &, | and ~ for and, or and not"
+        )
+
+    def __float__(self) -> NoReturn:
+        raise InputError(
+            "a signal has no value while the FMU is built, so it cannot become a Python number. "
+            "Use sin, sqrt, floor, interp and the like from chassisfmu.modelling in place of math's or NumPy's"
+        )
+
+    __index__ = __int__ = __round__ = __float__
+
+    def __getattr__(self, name: str) -> NoReturn:
+        # NumPy's functions look for a method of their own name.
+        raise AttributeError(f"a signal has no {name}; use the functions of chassisfmu.modelling")
+
+
+Scalar: TypeAlias = Signal | float
+
+
+def expression_of(value: Any) -> casadi.SX:
+    return value.expression if isinstance(value, Signal) else casadi.SX(float(value))
+
+
+def _apply(operation: Callable[..., Any], *arguments: Any) -> Any:
+    if not any(isinstance(argument, Signal) for argument in arguments):
+        return float(operation(*map(float, arguments)))
+    if any(getattr(argument, "ndim", 0) for argument in arguments):
+        return NotImplemented  # NumPy then applies the operator to each element
+    return Signal(operation(*map(expression_of, arguments)))
+
+
+sin, cos, tan = _unary(casadi.sin), _unary(casadi.cos), _unary(casadi.tan)
+asin, acos, atan = _unary(casadi.asin), _unary(casadi.acos), _unary(casadi.atan)
+sqrt, exp, log = _unary(casadi.sqrt), _unary(casadi.exp), _unary(casadi.log)
+tanh, sign, floor = _unary(casadi.tanh), _unary(casadi.sign), _unary(casadi.floor)
+atan2, minimum, maximum = _binary(casadi.atan2), _binary(casadi.fmin), _binary(casadi.fmax)
+
+
+def where(condition: Any, if_true: Scalar, if_false: Scalar) -> Any:
+    """Choose between two values. Both are computed; an infinity or NaN in the other one does no harm."""
+    if not isinstance(condition, Signal):
+        return if_true if condition else if_false
+    return _apply(casadi.if_else, condition, if_true, if_false)
+
+
+def clip(value: Scalar, lowest: Scalar, highest: Scalar) -> Any:
+    return minimum(maximum(value, lowest), highest)
+
+
+def interp(x: Scalar, points: Sequence[Scalar], values: Sequence[Scalar]) -> Any:
+    """Interpolate a short curve as `numpy.interp` does: linearly, holding the end values."""
+    result: Any = values[0]
+    for (x0, y0), (x1, y1) in itertools.pairwise(zip(points, values, strict=True)):
+        result = result + (y1 - y0) / (x1 - x0) * (clip(x, x0, x1) - x0)
+    return result
+
+
+def solve_symmetric(matrix: Sequence[Sequence[Scalar]], right_side: Sequence[Scalar]) -> list[Signal]:
+    """Solve with a positive definite matrix, such as a mass matrix."""
+    sparse = casadi.sparsify(casadi.vertcat(*(column(row).T for row in matrix)))
+    return signals(casadi.ldl_solve(column(right_side), *casadi.ldl(sparse, False)))
+
+
+def column(values: Sequence[Scalar]) -> casadi.SX:
+    return casadi.vertcat(casadi.SX(0, 1), *map(expression_of, values))
+
+
+def signals(matrix: casadi.SX) -> list[Signal]:
+    """Return a matrix's elements, column by column."""
+    return [Signal(element) for element in casadi.densify(matrix).nonzeros()]

@@ -1,0 +1,80 @@
+"""The base class of every model."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+from xml.etree.ElementTree import Element
+
+from chassisfmu.modelling.configuration import configure
+from chassisfmu.modelling.description import model_description
+from chassisfmu.modelling.python_program import load_program
+from chassisfmu.modelling.slave import Slave
+from chassisfmu.modelling.trace import Trace
+from chassisfmu.modelling.variables import Bus, Declaration
+
+if TYPE_CHECKING:
+    from chassisfmu.modelling.maths import Signal
+
+
+class Model(Slave):
+    """Declare variables as class attributes, and write `equations` and perhaps `initial` over them.
+
+    Both methods run while the FMU is built, on signals in place of numbers. What they compute is recorded,
+    and becomes the Python and the C that the FMUs run. An instance is a pythonfmu slave with the default values.
+    """
+
+    # The DefaultExperiment.
+    stop_time: ClassVar[float] = 10.0
+    step_size: ClassVar[float] = 1e-3
+
+    # A sub-step may err by relative_tolerance × (the state's peak so far) + absolute_tolerance × (its nominal).
+    relative_tolerance: ClassVar[float] = 1e-8
+    absolute_tolerance: ClassVar[float] = 1e-13
+    max_substep: ClassVar[float] = 1.0
+
+    time: "Signal"
+    der: Any
+    _trace: Trace
+
+    def initial(self) -> None:
+        """Assign the states that do not start at their default."""
+
+    def equations(self) -> None:
+        """Assign every output, and `self.der.NAME` for every state."""
+
+    @classmethod
+    def problems(cls, layout: Any) -> Iterable[str]:
+        """Name what is wrong with a set of values that are each within their limits."""
+        return ()
+
+    def settle(
+        self, adjust: Sequence[str], until_steady: Sequence[str], holding: Mapping[str, float] | None = None
+    ) -> None:
+        """In `initial`: solve for the states `adjust`, so that the states `until_steady` stop changing.
+
+        The search starts from the states' present values. `holding` overrides inputs while it runs.
+        """
+        self._trace.settle(self, adjust, until_steady, holding or {})
+
+    @classmethod
+    def declarations(cls) -> dict[str, Declaration]:
+        """Return the variables by name, those of base classes first."""
+        found: dict[str, Declaration] = {}
+        for base in reversed(cls.__mro__):
+            for name, value in vars(base).items():
+                if isinstance(value, Declaration):
+                    found[name] = value
+                elif isinstance(value, Bus):
+                    found.update({f"{name}.{member}": output for member, output in value.members.items()})
+        return found
+
+    def to_xml(self, model_options: Mapping[str, str] | None = None) -> Element:
+        return model_description(_default_trace(type(self)), "python")
+
+    def _load(self) -> tuple[Any, Sequence[float]]:
+        return load_program(_default_trace(type(self)))
+
+
+@functools.cache
+def _default_trace(model: type[Model]) -> Trace:
+    return Trace(configure(model))

@@ -1,0 +1,131 @@
+"""Multilinear table lookups, extended linearly beyond the last breakpoint.
+
+Only the cell search and the reading of a value are primitives; the interpolation is traced, so its
+derivatives are exact. Code refers to the values as T and to their offsets and strides as N. Both are data,
+so tables of any content and size run on the same compiled code.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.modelling.graph import Graph
+from chassisfmu.modelling.maths import Scalar, Signal
+from chassisfmu.modelling.variables import Table
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Some channels of a table, with the axes whose coordinate is known at build taken out."""
+
+    table: str
+    axes: tuple[str, ...]
+    fixed: tuple[float | None, ...]
+    channels: tuple[int, ...]
+
+    @property
+    def free_axes(self) -> list[str]:
+        return [axis for axis, value in zip(self.axes, self.fixed, strict=True) if value is None]
+
+    def cut(self, values: Mapping[str, Any]) -> np.ndarray:
+        array = values[self.table]
+        for dimension in reversed(range(len(self.axes))):
+            coordinate, points = self.fixed[dimension], values[self.axes[dimension]]
+            if coordinate is None:
+                continue
+            planes = np.moveaxis(array, dimension, 0)
+            if len(points) == 1 or coordinate in points:
+                array = planes[np.abs(points - coordinate).argmin()]
+            else:
+                i = np.clip(np.searchsorted(points, coordinate) - 1, 0, len(points) - 2)
+                weight = (coordinate - points[i]) / (points[i + 1] - points[i])
+                array = planes[i] + weight * (planes[i + 1] - planes[i])
+        return array[..., self.channels]
+
+
+class TableStore:
+    """The axes and slices that a model's lookups use, each with its first position in N."""
+
+    def __init__(self) -> None:
+        self._positions: dict[str | Slice, int] = {}
+        self._size = 0
+        self.fixed_coordinates: list[tuple[str, float]] = []
+
+    def position(self, item: str | Slice) -> int:
+        if item not in self._positions:
+            self._positions[item] = self._size
+            self._size += 2 if isinstance(item, str) else 1 + len(item.free_axes)
+        return self._positions[item]
+
+    def pack(self, values: Mapping[str, Any]) -> tuple[np.ndarray, list[int]]:
+        """Return T and N. N has an axis's first and last position in T, and a slice's origin and strides."""
+        parts = [np.ones(1)]  # lets a runtime check the byte order
+        numbers: list[int] = []
+        for item in self._positions:
+            offset = sum(map(len, parts))
+            if isinstance(item, str):
+                parts.append(values[item])
+                numbers += [offset, offset + len(values[item]) - 1]
+            else:
+                array = np.ascontiguousarray(item.cut(values))
+                parts.append(array.ravel())
+                strides = [int(np.prod(array.shape[i + 1 :])) for i in range(array.ndim - 1)]
+                numbers += [offset, *strides]
+        return np.concatenate(parts).astype("<f8", copy=False), numbers
+
+
+class Lookup:
+    """What a declared table is inside `equations`: `self.map(x, y).torque`."""
+
+    def __init__(self, name: str, table: Table, values: Mapping[str, Any], graph: Graph, store: TableStore):
+        self._name, self._table, self._values = name, table, values
+        self._graph, self._store = graph, store
+
+    def __call__(self, *coordinates: Scalar, channels: Sequence[str] = ()) -> SimpleNamespace:
+        """Return the channels by name, and `outside`: whether a coordinate lies beyond its breakpoints."""
+        table, graph = self._table, self._graph
+        if len(coordinates) != len(table.axes):
+            raise TypeError(f"{self._name} takes {len(table.axes)} coordinates: {', '.join(table.axes)}")
+        outside: Any = False
+        fixed: list[float | None] = []
+        cells, weights = [], []
+        for axis, coordinate in zip(table.axes, coordinates, strict=True):
+            points = self._values[axis]
+            if len(points) == 1:
+                fixed.append(0.0)
+            elif not isinstance(coordinate, Signal):
+                fixed.append(float(coordinate))
+                self._store.fixed_coordinates.append((axis, float(coordinate)))
+                outside |= not points[0] <= coordinate <= points[-1]
+            else:
+                fixed.append(None)
+                at = self._store.position(axis)
+                cells.append(graph.node("cell", graph.record([coordinate]), at))
+                lower, upper = (self._entry(f"N[{at}] + {{}}", cells[-1:], offset) for offset in (0, 1))
+                weights.append((coordinate - lower) / (upper - lower))
+                outside |= (coordinate < self._entry(f"N[{at}]")) | (coordinate > self._entry(f"N[{at + 1}]"))
+
+        names = channels or table.channels
+        at = self._store.position(
+            Slice(self._name, table.axes, tuple(fixed), tuple(map(table.channels.index, names)))
+        )
+        origin = graph.node(
+            "index", cells, f"N[{at}]" + "".join(f" + {{}} * N[{at + 1 + i}]" for i in range(len(cells)))
+        )
+
+        def blend(corner: int, dimension: int, channel: int) -> Any:
+            if dimension == len(cells):
+                return graph.symbol(graph.node("entry", (corner,), channel))
+            neighbour = graph.node("index", (corner,), f"{{}} + N[{at + 1 + dimension}]")
+            near, far = blend(corner, dimension + 1, channel), blend(neighbour, dimension + 1, channel)
+            return near + weights[dimension] * (far - near)
+
+        return SimpleNamespace(outside=outside, **{name: blend(origin, 0, i) for i, name in enumerate(names)})
+
+    def _entry(self, index: str, cells: Sequence[int] = (), offset: int = 0) -> Signal:
+        return self._graph.symbol(
+            self._graph.node("entry", (self._graph.node("index", cells, index),), offset)
+        )

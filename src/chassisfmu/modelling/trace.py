@@ -1,0 +1,189 @@
+"""Running a model's methods on signals, to record what they compute."""
+
+import functools
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import casadi
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.modelling import scope as scopes
+from chassisfmu.modelling.configuration import Configuration
+from chassisfmu.modelling.graph import Graph
+from chassisfmu.modelling.integration import define_integrators
+from chassisfmu.modelling.interface import Interface, Variable
+from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
+from chassisfmu.modelling.tables import Lookup, TableStore
+from chassisfmu.modelling.variables import Table
+
+if TYPE_CHECKING:
+    from chassisfmu.modelling.model import Model
+
+_NEWTON_ITERATIONS = 20
+_CASADI_IS_NOT_THREAD_SAFE = threading.RLock()
+
+
+class Trace:
+    """A configured model as kernels over its interface.
+
+    initial(point) -> states, derivatives(point) -> derivatives, evaluate(point) -> results,
+    the tangents of `initial` and `evaluate`, and the kernels of `integration`.
+    """
+
+    def __init__(self, configuration: Configuration) -> None:
+        self.configuration = configuration
+        self.interface = interface = Interface(configuration)
+        self.graph = graph = Graph()
+        self.tables = TableStore()
+        with _CASADI_IS_NOT_THREAD_SAFE:
+            self._point = point = graph.arguments("point", len(interface.point))
+            self._parameters = [
+                graph.symbol(graph.node("parameter", detail=i)) for i in range(len(interface.parameters))
+            ]
+            self._time_and_inputs = point[: 1 + len(interface.inputs)]
+
+            results = self._equations(point)
+            derivatives = results[: len(interface.states)]
+            starts = self._initial()
+            graph.define("initial", {"point": point}, {"states": starts})
+            graph.define("derivatives", {"point": point}, {"rates": derivatives})
+            graph.define("evaluate", {"point": point}, {"results": results})
+            self._define_tangent("initial_tangent", starts)
+            self._define_tangent("tangent", results)
+            self.is_linear = define_integrators(graph, interface, configuration.model, point, derivatives)
+
+            # For each state and result, the variables that it follows from: while running, and at the start.
+            self.dependencies = self._dependencies([*point[len(self._time_and_inputs) :], *results])
+            self.initial_dependencies = self._dependencies(
+                starts + self._equations(self._time_and_inputs + starts)
+            )
+
+    @functools.cached_property
+    def packed_tables(self) -> Any:
+        return self.tables.pack(self.configuration.values)
+
+    def _run(self, method: str, point: Sequence[Scalar]) -> "Model":
+        interface, configuration = self.interface, self.configuration
+        given: list[tuple[Variable, Any]] = [
+            *zip(interface.point + interface.parameters, [*point, *self._parameters], strict=True),
+            *(
+                (constant, int(constant.start))
+                for constant in interface.constants
+                if constant.role == "constant"
+            ),
+        ]
+        lookups = {
+            name: Lookup(name, table, configuration.values, self.graph, self.tables)
+            for name, table in configuration.model.declarations().items()
+            if isinstance(table, Table)
+        }
+        scope = scopes.new_scope(configuration, given, {**lookups, "_trace": self})
+        function = getattr(scope, method)
+        try:
+            function()
+        except Exception as error:
+            raise scopes.blame(error, [function.__code__.co_filename]) from error
+        for variable, value in given:
+            if scopes.read(scope, variable) is not value and (method, variable.role) != ("initial", "state"):
+                hint = f"; assign self.der.{variable.declared_as}" if variable.role == "state" else ""
+                raise InputError(f"{self._place(method)} assigns the {variable.role} {variable.name}{hint}")
+        return scope
+
+    def _place(self, method: str) -> str:
+        code = getattr(self.configuration.model, method).__code__
+        return f"{code.co_filename}, line {code.co_firstlineno}: {self.configuration.name}.{method}"
+
+    def _collect(self, method: str, scope: "Model", variables: Sequence[Variable]) -> list[Scalar]:
+        values = [scopes.read(scope, variable) for variable in variables]
+        missing = [variable for variable, value in zip(variables, values, strict=True) if value is None]
+        if missing:
+            targets = [
+                f"self.der.{v.name[4:-1]}" if v.role == "derivative" else f"self.{v.name}" for v in missing
+            ]
+            raise InputError(
+                f"{self._place(method)} must assign one value to each of {', '.join(targets[:10])}"
+            )
+        return [value for value in values if value is not None]
+
+    def _equations(self, point: Sequence[Scalar]) -> list[Scalar]:
+        return self._collect("equations", self._run("equations", point), self.interface.results)
+
+    def _initial(self) -> list[Scalar]:
+        scope = self._run(
+            "initial", [*self._time_and_inputs, *(state.start for state in self.interface.states)]
+        )
+        return self._collect("initial", scope, self.interface.states)
+
+    def _define_tangent(self, name: str, values: Sequence[Scalar]) -> None:
+        knowns = self._point + self._parameters
+        seeds = self.graph.arguments("seeds", len(knowns))
+        changes = signals(casadi.jtimes(column(values), column(knowns), column(seeds))) if values else []
+        self.graph.define(name, {"point": self._point, "seeds": seeds}, {"changes": changes})
+
+    def _dependencies(self, values: Sequence[Scalar]) -> dict[int, list[Variable]]:
+        knowns = self.interface.point + self.interface.parameters
+        sources = self.graph.sources(
+            self.graph.record(values), self.graph.record(self._point + self._parameters)
+        )
+        unknowns = self.interface.states + self.interface.results
+        return {
+            unknown.reference: [knowns[i] for i in found]
+            for unknown, found in zip(unknowns, sources, strict=True)
+        }
+
+    def settle(
+        self, scope: "Model", adjust: Sequence[str], until_steady: Sequence[str], holding: Mapping[str, float]
+    ) -> None:
+        interface = self.interface
+        unknowns, steady = _named(interface.states, adjust), _named(interface.derivatives, until_steady)
+        if len(unknowns) != len(steady):
+            raise InputError(
+                f"settle adjusts {len(unknowns)} states to make {len(steady)} steady; they must match"
+            )
+        point = self._collect("initial", scope, interface.point)
+        for held in _named(interface.inputs, list(holding)):
+            point[held.reference] = holding[held.declared_as]
+
+        def residuals(guess: Sequence[Scalar]) -> casadi.SX:
+            trial = list(point)
+            for unknown, value in zip(unknowns, guess, strict=True):
+                trial[unknown.reference] = value
+            return column(self._collect("equations", self._run("equations", trial), steady))
+
+        solution = self._newton(residuals, [point[unknown.reference] for unknown in unknowns])
+        for unknown, value in zip(unknowns, solution, strict=True):
+            scopes.write(scope, unknown, value)
+
+    def _newton(self, residuals: Any, guess: Sequence[Scalar]) -> list[Signal]:
+        """Return the root, or NaN if there is none near the guess."""
+        graph, count = self.graph, len(guess)
+        name = f"newton_{len(graph.kernels)}"
+        unknowns = graph.arguments(name, count)
+        residual = residuals(unknowns)
+        inverse = casadi.inv(casadi.jacobian(residual, column(unknowns)))
+        knowns = self._time_and_inputs + self._parameters
+        used = graph.sources(graph.record(signals(residual)), graph.record(knowns))
+        context = [knowns[i] for i in sorted(set().union(*used))]
+        improved = signals(column(unknowns) - inverse @ residual)
+        graph.define(name, {"guess": unknowns + context}, {"improved": improved + signals(inverse)})
+
+        iterate: Sequence[Scalar] = guess
+        for _ in range(_NEWTON_ITERATIONS):
+            iterate = graph.call(name, [*iterate[:count], *context])
+        # One more iteration in the open gives the root exact derivatives, which the calls above hide.
+        root = iterate[:count]
+        corrections = signals(casadi.reshape(column(iterate[count:]), count, count) @ residuals(root))
+        return [
+            where(abs(c) <= 1e-8 * (1 + abs(x)), x - c, math.nan)
+            for x, c in zip(root, corrections, strict=True)
+        ]
+
+
+def _named(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable]:
+    known = [variable.declared_as for variable in variables]
+    for name in names:
+        if name not in known:
+            raise InputError(f"settle cannot use {name}; {suggestion(name, known)}")
+    return [variable for variable in variables if variable.declared_as in names]

@@ -1,0 +1,135 @@
+"""Declarations of a model's variables. The XML, value references, checks and docs all follow from these."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from chassisfmu.errors import InputError
+
+# A function of the layout gets an object whose attributes are the constants and tables declared before it.
+Size = int | Callable[[Any], int]
+Index = tuple[int, ...]
+FmiType = Literal["Real", "Integer", "Boolean"]
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """What all kinds of variable share.
+
+    `shape` makes an array, indexed from 1 as in the FMU. `only` lists the indices of a vector that exist.
+    `default` is a number, a list, or a function of the layout. `min` and `max` are inclusive.
+    """
+
+    role: ClassVar[str]
+
+    unit: str
+    description: str
+    _: KW_ONLY
+    default: Any = 0.0
+    min: float | None = None
+    max: float | None = None
+    shape: Size | tuple[Size, ...] = ()
+    only: Callable[[Any], Iterable[int]] | None = None
+    type: FmiType = "Real"
+
+    def sizes(self, layout: object) -> tuple[int, ...]:
+        shape = self.shape if isinstance(self.shape, tuple) else (self.shape,)
+        return tuple(size(layout) if callable(size) else size for size in shape)
+
+    def indices(self, layout: object) -> list[Index]:
+        if self.only:
+            return [(index,) for index in self.only(layout)]
+        return list(itertools.product(*(range(1, size + 1) for size in self.sizes(layout))))
+
+    def __get__(self, model: object, owner: object = None) -> Any:
+        if model is None:
+            return self
+        raise InputError(f"the {self.role} '{self.description}' is read where it has no value yet")
+
+    if TYPE_CHECKING:
+
+        def __set__(self, model: object, value: Any) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Input(Declaration):
+    """Set by the importer at any time."""
+
+    role = "input"
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter(Declaration):
+    """Set in the vehicle file, or by the importer until initialisation ends."""
+
+    role = "parameter"
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Declaration):
+    """Fixed when the FMU is built. Integers and Booleans are plain Python values, so they can shape the ports."""
+
+    role = "constant"
+
+    derived: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class State(Declaration):
+    """Integrated from `self.der.NAME`. Leaving `min` or `max` ends the run as diverged."""
+
+    role = "state"
+
+    output: bool = field(default=True, kw_only=True)
+    nominal: float = field(default=1.0, kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Output(Declaration):
+    """Assigned in `equations`. The `warning` of a Boolean is logged the first time that it is true."""
+
+    role = "output"
+
+    warning: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Breakpoints(Declaration):
+    """A strictly increasing axis of a table, given at build and readable in the FMU."""
+
+    role = "breakpoints"
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Declaration):
+    """Values over the named breakpoints, with one more dimension for the channels. Call it to look up."""
+
+    role = "table"
+
+    axes: tuple[str, ...] = field(kw_only=True)
+    channels: tuple[str, ...] = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Option(Declaration):
+    """One of several words, chosen at build."""
+
+    role = "option"
+
+    choices: tuple[str, ...] = field(kw_only=True)
+
+
+class Bus:
+    """Outputs under one name: `Info = Bus(Toe=Output(...))` declares `Info.Toe`."""
+
+    def __init__(self, **members: Output) -> None:
+        self.members = members
+
+    if TYPE_CHECKING:
+
+        def __get__(self, model: object, owner: object = None) -> Any: ...
+
+
+def element_name(name: str, index: Index) -> str:
+    return f"{name}[{','.join(map(str, index))}]" if index else name
