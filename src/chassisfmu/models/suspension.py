@@ -1,0 +1,207 @@
+"""The table-driven suspension that MappedSuspension exposes and FullVehicle rides on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.modelling import (
+    Breakpoints,
+    Constant,
+    Input,
+    Model,
+    Option,
+    Output,
+    Parameter,
+    Scalar,
+    Table,
+    atan2,
+    cos,
+    sin,
+    sqrt,
+    tan,
+    where,
+)
+from chassisfmu.models import suspension_defaults as defaults
+
+
+def axles(layout: Any) -> int:
+    return layout.NumAxl
+
+
+def tracks(layout: Any) -> int:
+    return sum(layout.NumTracksByAxl)
+
+
+def steered_tracks(layout: Any) -> int:
+    return sum(layout.NumTracksByAxl[axle - 1] for axle in steered_axles(layout))
+
+
+def steered_axles(layout: Any) -> list[int]:
+    return [axle for axle, steers in enumerate(layout.StrgEnByAxl, 1) if steers]
+
+
+def two_track_axles(layout: Any) -> list[int]:
+    return [axle for axle, count in enumerate(layout.NumTracksByAxl, 1) if count == 2]
+
+
+_PER_BAR: dict[str, Any] = {"shape": axles, "only": two_track_axles}
+_PER_STEERED_AXLE: dict[str, Any] = {"shape": axles, "only": steered_axles}
+
+
+@dataclass
+class Strut:
+    """What the suspension does at one track."""
+
+    axle: int
+    force: Any  # pushes wheel and body apart
+    energy: Any
+    power: Any
+    angles: tuple[Any, Any, Any]  # camber, caster, toe
+    steer: Any
+    height: Any  # of the body's attachment above the wheel centre
+
+    def body_moment(self, radius: Scalar, fx: Scalar, fy: Scalar, moment: Sequence[Scalar]) -> list[Any]:
+        """Return the moment on the attachment, of a wheel moment and of forces `radius` below the centre."""
+        lever = radius + self.height
+        return [moment[0] - fy * lever, moment[1] + fx * lever, moment[2]]
+
+
+class Suspension(Model):
+    """SAE J670 axes: x forward, y right, z down. Tracks are numbered axle by axle, from left to right."""
+
+    NumAxl = Constant("1", "Number of axles", type="Integer", default=2, min=1, max=32)
+    NumTracksByAxl = Constant(
+        "1", "Number of tracks on the axle", type="Integer", default=2, min=1, max=16, shape=axles
+    )
+    StrgEnByAxl = Constant(
+        "1",
+        "Whether the axle steers",
+        type="Boolean",
+        shape=axles,
+        default=lambda m: [1] + [0] * (m.NumAxl - 1),
+    )
+
+    StrgAng = Input(
+        "rad", "Steering angle of each track on a steered axle; positive is right", shape=steered_tracks
+    )
+
+    AntiSwayEnByAxl = Parameter("1", "Whether the axle has an anti-sway bar", type="Boolean", **_PER_BAR)
+    AntiSwayR = Parameter("m", "Arm length of the anti-sway bar", default=0.2, min=1e-3, **_PER_BAR)
+    AntiSwayNtrlAng = Parameter(
+        "rad", "Neutral angle of the bar's arm", default=0.5236, min=-1.5, max=1.5, **_PER_BAR
+    )
+    AntiSwayTrsK = Parameter(
+        "N.m/rad", "Torsional rate of the anti-sway bar", default=5729.6, min=0, **_PER_BAR
+    )
+    StrgHgtSlp = Parameter("m/rad", "Compression added per absolute steering angle", **_PER_STEERED_AXLE)
+    CamberStrgSlp = Parameter("1", "Camber added per absolute steering angle", **_PER_STEERED_AXLE)
+    CasterStrgSlp = Parameter("1", "Caster added per absolute steering angle", **_PER_STEERED_AXLE)
+    ToeStrgSlp = Parameter("1", "Toe added per absolute steering angle", **_PER_STEERED_AXLE)
+    MirrorRight = Parameter(
+        "1", "The tables describe the left wheel; mirror them for the right", type="Boolean", default=True
+    )
+
+    geometry_axis = Option(
+        "1",
+        "What f_susp_dz_bp means for f_susp_geom",
+        choices=("extension", "compression"),
+        default="extension",
+    )
+    f_susp_dz_bp = Breakpoints("m", "Travel breakpoints", default=defaults.TRAVEL)
+    f_susp_dzdot_bp = Breakpoints("m/s", "Compression rate breakpoints", default=defaults.RATE)
+    f_susp_strgdelta_bp = Breakpoints("rad", "Steering angle breakpoints", default=defaults.STEER)
+    f_susp_axl_bp = Breakpoints("1", "Axle number breakpoints", default=defaults.axle_numbers)
+    f_susp_fmz = Table(
+        "1",
+        "Force (N), a user value that is not used, stored energy (J) and dissipated power (W)",
+        axes=("f_susp_dz_bp", "f_susp_dzdot_bp", "f_susp_strgdelta_bp", "f_susp_axl_bp"),
+        channels=("force", "user", "energy", "power"),
+        default=defaults.forces,
+    )
+    f_susp_geom = Table(
+        "rad",
+        "Camber, caster and toe",
+        axes=("f_susp_dz_bp", "f_susp_strgdelta_bp", "f_susp_axl_bp"),
+        channels=("camber", "caster", "toe"),
+        default=defaults.geometry,
+    )
+    NominalHeight = Constant(
+        "m",
+        "Height at zero compression: the median of f_susp_dz_bp",
+        derived=True,
+        default=lambda m: np.median(m.f_susp_dz_bp),
+    )
+
+    OutOfRange = Output(
+        "1",
+        "A lookup lies beyond its table's breakpoints",
+        type="Boolean",
+        warning="a suspension lookup left its table, which is extended linearly",
+    )
+
+    @classmethod
+    def problems(cls, layout: Any) -> Iterable[str]:
+        # One value for all axles means those that can have a bar.
+        if not all(layout.AntiSwayEnByAxl):
+            for axle, (enabled, count) in enumerate(
+                zip(layout.AntiSwayEnByAxl, layout.NumTracksByAxl, strict=True), 1
+            ):
+                if enabled and count != 2:
+                    yield f"AntiSwayEnByAxl[{axle}]: a bar needs two tracks, but this axle has {count}"
+
+    def struts(self, compressions: Sequence[Scalar], rates: Sequence[Scalar]) -> list[Strut]:
+        """Return each track's strut, and assign OutOfRange."""
+        struts: list[Strut] = []
+        steering = iter(self.StrgAng)
+        self.OutOfRange = False
+        for axle, count in enumerate(self.NumTracksByAxl, 1):
+            first = len(struts)
+            for position in range(count):
+                is_right = position > (count - 1) / 2
+                delta = next(steering) if self.StrgEnByAxl[axle] else None
+                struts.append(
+                    self._strut(
+                        axle, is_right, compressions[first + position], rates[first + position], delta
+                    )
+                )
+            if count == 2:
+                for strut, force in zip(
+                    struts[first:], self._bar_forces(axle, *compressions[first : first + 2]), strict=True
+                ):
+                    strut.force += where(self.AntiSwayEnByAxl[axle], force, 0)
+        return struts
+
+    def _strut(
+        self, axle: int, is_right: bool, compression: Scalar, rate: Scalar, delta: Scalar | None
+    ) -> Strut:
+        side = where(self.MirrorRight, -1, 1) if is_right else 1
+        slopes = (self.StrgHgtSlp, self.CamberStrgSlp, self.CasterStrgSlp, self.ToeStrgSlp)
+        lift, camber, caster, toe = (0 if delta is None else slope[axle] * abs(delta) for slope in slopes)
+        table_steer = 0 if delta is None else side * delta
+        table_travel = compression if self.geometry_axis == "compression" else -compression
+
+        load = self.f_susp_fmz(
+            compression + lift, rate, table_steer, axle, channels=("force", "energy", "power")
+        )
+        geometry = self.f_susp_geom(table_travel, table_steer, axle)
+        self.OutOfRange |= load.outside | geometry.outside
+
+        angles = (geometry.camber + camber, geometry.caster + caster, geometry.toe + toe)
+        steer = (0 if delta is None else delta) + side * angles[2]
+        return Strut(
+            axle, load.force, load.energy, load.power, angles, steer, self.NominalHeight - compression
+        )
+
+    def _bar_forces(self, axle: int, left_compression: Scalar, right_compression: Scalar) -> tuple[Any, Any]:
+        """F = ±k (phi_left - phi_right) cos(neutral - phi) / arm, written in tan(phi) to save transcendentals."""
+        arm, neutral = self.AntiSwayR[axle], self.AntiSwayNtrlAng[axle]
+        left, right = (
+            tan(neutral) + compression / arm for compression in (left_compression, right_compression)
+        )
+        pull = self.AntiSwayTrsK[axle] / arm * atan2(left - right, 1 + left * right)
+        left_cosine, right_cosine = (
+            (cos(neutral) + sin(neutral) * t) / sqrt(1 + t**2) for t in (left, right)
+        )
+        return pull * left_cosine, -pull * right_cosine

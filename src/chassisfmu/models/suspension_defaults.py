@@ -1,0 +1,47 @@
+"""The suspension's default tables: a made-up passenger car, and FullVehicle's default body rests on them.
+
+The first axle gets the front values, every other axle the rear ones.
+"""
+
+from typing import Any
+
+import numpy as np
+
+TRAVEL = np.linspace(-0.15, 0.15, 31)
+RATE = np.array([-4.0, -1.0, -0.2, 0.0, 0.2, 1.0, 4.0])
+STEER = np.linspace(-0.8, 0.8, 17)
+
+_STOP_CLEARANCE = 0.08
+_STOP_RATE = 150e3
+
+
+def axle_numbers(layout: Any) -> np.ndarray:
+    return np.arange(1.0, layout.NumAxl + 1)
+
+
+def _by_axle(layout: Any, front: float, rear: float) -> np.ndarray:
+    return np.where(axle_numbers(layout) == 1, front, rear)
+
+
+def forces(layout: Any) -> np.ndarray:
+    travel, rate, _, _ = np.meshgrid(TRAVEL, RATE, STEER, axle_numbers(layout), indexing="ij")
+    wheel_rate = _by_axle(layout, 32e3, 28e3)
+    spring = _by_axle(layout, 3678.75, 2943.0) + wheel_rate * travel
+    into_stop = travel - np.clip(travel, -_STOP_CLEARANCE, _STOP_CLEARANCE)
+    # Firmer in rebound than in bump, and digressive above 0.2 m/s.
+    slow = np.clip(rate, -0.2, 0.2)
+    damper = _by_axle(layout, 2000, 1700) * np.where(rate < 0, 1.5, 1.0) * (slow + 0.5 * (rate - slow))
+
+    force = spring + _STOP_RATE * into_stop + damper
+    energy = spring**2 / (2 * wheel_rate) + _STOP_RATE * into_stop**2 / 2
+    return np.stack([force, np.zeros_like(force), energy, damper * rate], axis=-1)
+
+
+def geometry(layout: Any) -> np.ndarray:
+    travel, steer, _ = np.meshgrid(TRAVEL, STEER, axle_numbers(layout), indexing="ij")
+    compression = travel if layout.geometry_axis == "compression" else -travel
+    camber = np.radians(_by_axle(layout, -0.5, -1.0) - _by_axle(layout, 15, 20) * compression - 4 * steer)
+    caster = np.radians(_by_axle(layout, 4, 0) + _by_axle(layout, 10, 0) * compression)
+    # Bump steer towards understeer at both ends, and some Ackermann.
+    toe = np.radians(_by_axle(layout, 0.05, 0.15) + _by_axle(layout, -3, 2) * compression) - 0.15 * steer**2
+    return np.stack([camber, caster, toe], axis=-1)
