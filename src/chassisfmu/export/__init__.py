@@ -1,0 +1,1 @@
+"""From a configured model to .fmu files."""

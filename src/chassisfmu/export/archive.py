@@ -1,0 +1,123 @@
+"""The files of an FMU of either kind, and the zip that holds them."""
+
+import importlib.metadata
+import re
+import uuid
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+
+from chassisfmu.errors import BuildError
+from chassisfmu.export import c_source, compiler
+from chassisfmu.export.reference import documentation_page
+from chassisfmu.modelling import slave
+from chassisfmu.modelling.description import Kind, model_description
+from chassisfmu.modelling.python_program import program_source
+from chassisfmu.modelling.trace import Trace
+from chassisfmu.storage import replacing
+
+_C_FILES = ("model.c", "data.c")
+_PYTHONFMU_MODULES = ("fmi2slave", "enums", "variables", "logmsg", "default_experiment", "_version")
+_PYTHONFMU_BINARIES = ("linux64/libpythonfmu-export.so", "win64/pythonfmu-export.dll")
+
+_ENTRY_SCRIPT = """\
+from {package} import program, slave
+
+slave.PackagedSlave.survive_loader(globals())
+
+
+class {name}(slave.PackagedSlave):
+    program = program
+"""
+
+
+def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str], None]) -> dict[str, bytes]:
+    sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
+    guid = _guid(trace, "native", sources)
+    sources["data.c"] = c_source.data_source(trace, _braced(guid))
+    files = _common_files(trace, "native", guid) | {
+        f"sources/{name}": content for name, content in sources.items()
+    }
+    for platform in platforms:
+        files |= compiler.compile_library(trace.configuration.name, sources, platform, progress)
+    return files
+
+
+def python_files(trace: Trace) -> dict[str, bytes]:
+    """Lay the FMU out as pythonfmu's builder does, from the installed files, whatever is imported as pythonfmu."""
+    name = trace.configuration.name
+    pythonfmu = importlib.metadata.distribution("pythonfmu")
+
+    def installed(path: str) -> bytes:
+        file = Path(str(pythonfmu.locate_file(f"pythonfmu/{path}")))
+        if not file.is_file():
+            raise BuildError(f"{file} is missing; reinstall pythonfmu, or build with --kind native")
+        return file.read_bytes()
+
+    modules = {
+        "__init__.py": b"",
+        "program.py": program_source(trace).encode(),
+        "slave.py": re.sub(rb"(?m)^from pythonfmu", b"from .pythonfmu", Path(slave.__file__).read_bytes()),
+        "pythonfmu/__init__.py": b"",
+        **{f"pythonfmu/{module}.py": installed(f"{module}.py") for module in _PYTHONFMU_MODULES},
+    }
+    # Modules stay imported for good, so only a name made from the content keeps builds apart.
+    guid = _guid(trace, "python", modules)
+    package, entry = f"chassisfmu_{guid.hex}", f"{name}_{guid.hex}"
+    return {
+        **_common_files(trace, "python", guid),
+        **{f"resources/{package}/{path}": content for path, content in modules.items()},
+        f"resources/{entry}.py": _ENTRY_SCRIPT.format(package=package, name=f"{name}Slave").encode(),
+        "resources/slavemodule.txt": entry.encode(),
+        "resources/tables.bin": trace.packed_tables[0].tobytes(),
+        **{
+            f"binaries/{Path(path).parent}/{name}{Path(path).suffix}": installed(f"resources/binaries/{path}")
+            for path in _PYTHONFMU_BINARIES
+        },
+        "documentation/externalDependencies.txt": (
+            b"Python 3.11 or newer, with its standard library only. On Linux, an importer that is not\n"
+            b"itself a Python program needs LD_PRELOAD set to the path of libpython3.X.so.\n"
+        ),
+        "documentation/licenses/pythonfmu.txt": b"".join(
+            file.read_binary() for file in pythonfmu.files or () if file.name.startswith("LICENSE")
+        ),
+    }
+
+
+def write_fmu(path: Path, files: Mapping[str, bytes]) -> None:
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name in sorted(files):
+            member = zipfile.ZipInfo(name)  # dated 1980, so that equal content gives equal bytes
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, files[name], zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _xml(trace: Trace, kind: Kind, guid: str) -> bytes:
+    root = model_description(trace, kind, guid, _C_FILES if kind == "native" else ())
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="UTF-8", xml_declaration=True)
+
+
+def _guid(trace: Trace, kind: Kind, code: Mapping[str, bytes]) -> uuid.UUID:
+    tables, index = trace.packed_tables
+    warnings = repr(trace.interface.warnings).encode()
+    content = [
+        _xml(trace, kind, ""),
+        tables.data,
+        repr(index).encode(),
+        warnings,
+        *(code[f] for f in sorted(code)),
+    ]
+    return uuid.UUID(c_source.digest(*content))
+
+
+def _braced(guid: uuid.UUID) -> str:
+    return f"{{{guid}}}"
+
+
+def _common_files(trace: Trace, kind: Kind, guid: uuid.UUID) -> dict[str, bytes]:
+    return {
+        "modelDescription.xml": _xml(trace, kind, _braced(guid)),
+        "documentation/index.html": documentation_page(trace.configuration).encode(),
+    }

@@ -1,0 +1,101 @@
+"""`build`: from a vehicle file, a model's file or a class to DIR/KIND/MODEL.fmu."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.export import archive, compiler
+from chassisfmu.export.user_model import load_models
+from chassisfmu.modelling import Model
+from chassisfmu.modelling.configuration import Configuration, configure
+from chassisfmu.modelling.trace import Trace
+from chassisfmu.models import MODELS
+
+_KINDS = {"python": ["python"], "native": ["native"], "both": ["native", "python"]}
+
+Source = str | os.PathLike[str] | type[Model] | Configuration | None
+
+
+def build(
+    source: Source = None,
+    *,
+    kind: str = "both",
+    out: str | os.PathLike[str] = "fmus",
+    platform: str | None = None,
+    models: Sequence[str] | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> list[Path]:
+    """Write OUT/KIND/MODEL.fmu and return the paths. Nothing is written unless every model builds.
+
+    source: a vehicle file (.toml), a file with your own models (.py), a model class or a Configuration.
+        None stands for every shipped model with its defaults.
+    kind: "native", "python" or "both".
+    platform: "linux64", "win64", "darwin64" or "all" for the native kind; by default this machine.
+    models: build only these.
+    progress: called with a line on each slow step and each model left out. By default, warnings about the
+        vehicle file become Python warnings, and the rest is dropped.
+    """
+    if kind not in _KINDS:
+        raise InputError(f"unknown kind {kind!r}; {suggestion(kind, _KINDS)}")
+    platforms = compiler.platforms(platform)
+    fmus = {}
+    for configuration in _configurations(source, models, progress):
+        trace = Trace(configuration)
+        for folder in _KINDS[kind]:
+            files = (
+                archive.python_files(trace)
+                if folder == "python"
+                else archive.native_files(trace, platforms, progress or _ignore)
+            )
+            fmus[Path(out, folder, f"{configuration.name}.fmu")] = files
+    for path, files in fmus.items():
+        archive.write_fmu(path, files)
+    return sorted(fmus)
+
+
+def _ignore(line: str) -> None:
+    pass
+
+
+def _configurations(
+    source: Source, wanted: Sequence[str] | None, progress: Callable[[str], None] | None
+) -> list[Configuration]:
+    left_out: dict[str, str] = {}
+    if isinstance(source, Configuration):
+        found = [source]
+    elif isinstance(source, type):
+        found = [configure(source)]
+    elif source is None:
+        found = [configure(model) for model in MODELS.values()]
+    elif Path(source).suffix.lower() == ".py":
+        found = [configure(model, place=f"{source}: {model.__name__}") for model in load_models(Path(source))]
+    else:
+        found, left_out = _from_vehicle_file(Path(source), progress)
+
+    by_name = {configuration.name: configuration for configuration in found}
+    names = [wanted] if isinstance(wanted, str) else wanted or list(by_name)
+    missing = [name for name in names or left_out if name not in by_name]
+    if missing:
+        raise InputError(
+            *(f"cannot build {name}: {left_out.get(name) or suggestion(name, by_name)}" for name in missing)
+        )
+    if progress and not wanted:
+        for name, reason in left_out.items():
+            progress(f"left out {name}: {reason}")
+    return [by_name[name] for name in names]
+
+
+def _from_vehicle_file(
+    path: Path, progress: Callable[[str], None] | None
+) -> tuple[list[Configuration], dict[str, str]]:
+    from chassisfmu.vehicle import load  # slow to import, and other sources do not need it
+
+    vehicle = load(path)
+    for warning in vehicle.warnings:
+        if progress:
+            progress(f"warning: {warning}")
+        else:
+            warnings.warn(warning, stacklevel=4)
+    return list(vehicle.configurations.values()), dict(vehicle.left_out)

@@ -1,0 +1,142 @@
+"""Compiling with the C compiler in the ziglang package, for this machine or another."""
+
+import importlib.metadata
+import importlib.util
+import os
+import platform as host
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from chassisfmu.errors import BuildError, InputError, suggestion
+from chassisfmu.export.c_source import digest
+from chassisfmu.storage import cache_folder, replacing
+
+# For each folder of binaries/: the library's suffix, and the targets that it holds.
+_PLATFORMS = {
+    "linux64": (".so", ["x86_64-linux-gnu.2.17"]),
+    "aarch64-linux": (".so", ["aarch64-linux-gnu.2.17"]),
+    "win64": (".dll", ["x86_64-windows-gnu"]),
+    "darwin64": (".dylib", ["x86_64-macos.11.0", "aarch64-macos.11.0"]),
+}
+# Without fused multiply-add, every platform and the Python kind round alike.
+_FLAGS = [
+    "-O2",
+    "-std=c99",
+    "-g0",
+    "-fPIC",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-strict-aliasing",
+    "-fvisibility=hidden",
+]
+_LINK_FLAGS = {".so": ["-Wl,-Bsymbolic", "-lm"], ".dll": [], ".dylib": []}
+
+
+def platforms(choice: str | None) -> list[str]:
+    if choice == "all":
+        return ["linux64", "win64", "darwin64"]
+    if choice is None:
+        linux = "aarch64-linux" if host.machine() == "aarch64" else "linux64"
+        return [{"win32": "win64", "darwin": "darwin64"}.get(sys.platform, linux)]
+    if choice not in _PLATFORMS:
+        raise InputError(f"unknown platform {choice!r}; {suggestion(choice, [*_PLATFORMS, 'all'])}")
+    return [choice]
+
+
+def fmi_headers() -> Path:
+    return _package_folder("fmpy") / "c-code"
+
+
+def compile_library(
+    name: str, sources: Mapping[str, bytes], platform: str, progress: Callable[[str], None]
+) -> dict[str, bytes]:
+    """Return the files under binaries/ for one platform."""
+    suffix, targets = _PLATFORMS[platform]
+    with tempfile.TemporaryDirectory(prefix="chassisfmu-") as scratch:
+        folder = Path(scratch)
+        for file, content in sources.items():
+            (folder / file).write_bytes(content)
+        libraries = []
+        for target in targets:
+            _compile_model(name, folder, sources, target, progress)
+            _zig(folder, target, "-c", "data.c", "-o", "data.o")
+            _zig(
+                folder,
+                target,
+                "-shared",
+                "-s",
+                "model.o",
+                "data.o",
+                *_LINK_FLAGS[suffix],
+                "-o",
+                name + suffix,
+            )
+            libraries.append((folder / (name + suffix)).read_bytes())
+    if platform != "darwin64":
+        return {f"binaries/{platform}/{name}{suffix}": libraries[0]}
+    # On Apple silicon some importers look in darwin64, and others where FMI 2.0.4 says.
+    return {
+        f"binaries/darwin64/{name}{suffix}": _universal(libraries),
+        f"binaries/aarch64-darwin/{name}{suffix}": libraries[1],
+    }
+
+
+def _compile_model(
+    name: str, folder: Path, sources: Mapping[str, bytes], target: str, progress: Callable[[str], None]
+) -> None:
+    recipe = " ".join([importlib.metadata.version("ziglang"), target, *_FLAGS]).encode()
+    cached = (
+        cache_folder()
+        / "objects"
+        / f"{digest(recipe, *(sources[f] for f in sorted(sources) if f != 'data.c'))}.o"
+    )
+    if not cached.exists():
+        slow = "; the first build for Windows takes minutes" if "windows" in target else ""
+        progress(f"compiling {name} for {target}{slow}")
+        _zig(folder, target, "-I", str(fmi_headers()), "-c", "model.c", "-o", "model.o")
+        with replacing(cached) as partial:
+            partial.write_bytes((folder / "model.o").read_bytes())
+    (folder / "model.o").write_bytes(cached.read_bytes())
+
+
+def _zig(folder: Path, target: str, *arguments: str) -> None:
+    command = [
+        str(_package_folder("ziglang") / "zig"),
+        "cc",
+        "-target",
+        target,
+        "-mcpu=baseline",
+        *_FLAGS,
+        *arguments,
+    ]
+    # Zig would keep every build's object, tables and all, in its own cache for ever.
+    environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder / "zig")}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise BuildError(f"the C compiler failed for {target}:\n{done.stderr[-2000:]}")
+
+
+def _package_folder(package: str) -> Path:
+    spec = importlib.util.find_spec(package)
+    if spec is None or spec.origin is None:
+        raise BuildError(
+            f"the native kind needs the package {package}; install it, or build with --kind python"
+        )
+    return Path(spec.origin).parent
+
+
+def _universal(libraries: list[bytes]) -> bytes:
+    """Join Mach-O files into one, as lipo does."""
+    page_bits = 14
+    header, body = struct.pack(">II", 0xCAFEBABE, len(libraries)), b""
+    for library in libraries:
+        processor = struct.unpack_from("<II", library, 4)
+        header += struct.pack(">5I", *processor, (1 << page_bits) + len(body), len(library), page_bits)
+        body += library + bytes(-len(library) % (1 << page_bits))
+    return header.ljust(1 << page_bits, b"\0") + body

@@ -1,0 +1,78 @@
+"""A model's table of variables, from its declarations: for the page inside the FMU, and for the manual."""
+
+import html
+from collections.abc import Iterator
+
+import numpy as np
+
+from chassisfmu.modelling.configuration import Configuration
+from chassisfmu.modelling.description import summary
+from chassisfmu.modelling.variables import Declaration, Option, State
+
+_HEADER = ("name", "kind", "unit", "value", "limits", "description")
+_ORDER = ("input", "parameter", "state", "output", "constant", "option", "breakpoints", "table")
+
+
+def markdown_table(configuration: Configuration) -> str:
+    rows = [_HEADER, ("---",) * len(_HEADER), *((f"`{name}`", *rest) for name, *rest in _rows(configuration))]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def documentation_page(configuration: Configuration) -> str:
+    def row(cells: tuple[str, ...], tag: str = "td") -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    name = html.escape(configuration.name)
+    return "\n".join(
+        [
+            f'<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n<title>{name}</title>',
+            "<style>body { font-family: sans-serif } td, th { padding: 2px 10px; text-align: left }</style>",
+            f"<h1>{name}</h1>",
+            *(f"<p>{html.escape(paragraph)}</p>" for paragraph in summary(configuration.model).split("\n\n")),
+            "<table>",
+            row(_HEADER, "th"),
+            *map(row, _rows(configuration)),
+            "</table>\n</html>\n",
+        ]
+    )
+
+
+def _rows(configuration: Configuration) -> Iterator[tuple[str, ...]]:
+    declarations = configuration.model.declarations().items()
+    for name, declaration in sorted(declarations, key=lambda item: _ORDER.index(item[1].role)):
+        if not declaration.indices(configuration.layout):
+            continue
+        sizes = declaration.sizes(configuration.layout)
+        label = f"{name}[{','.join(map(str, sizes))}]" if sizes else name
+        if declaration.only:
+            label = f"{name}[a]"
+        role = "state, output" if isinstance(declaration, State) and declaration.output else declaration.role
+        unit = "" if declaration.unit == "1" else declaration.unit
+        yield (
+            label,
+            role,
+            unit,
+            _value(configuration.values.get(name)),
+            _limits(declaration),
+            declaration.description,
+        )
+
+
+def _value(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return (
+            f"{len(value)} from {value[0]:g} to {value[-1]:g}"
+            if value.ndim == 1
+            else "×".join(map(str, value.shape))
+        )
+    if isinstance(value, list):
+        texts = [_value(item) for item in value]
+        return texts[0] if len(set(texts)) == 1 else ", ".join(texts)
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
+def _limits(declaration: Declaration) -> str:
+    if isinstance(declaration, Option):
+        return ", ".join(declaration.choices)
+    bounds = (("≥", declaration.min), ("≤", declaration.max))
+    return ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)

@@ -1,0 +1,180 @@
+/* The FMI functions that Model Exchange and Co-Simulation share. */
+
+const char *fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
+const char *fmi2GetVersion(void) { return fmi2Version; }
+
+fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, fmi2String resources,
+                              const fmi2CallbackFunctions *functions, fmi2Boolean visible, fmi2Boolean logging) {
+    Instance *instance = calloc(1, sizeof(Instance) + (name ? strlen(name) : 0) + 1);
+    (void)resources, (void)visible, (void)logging;
+    if (!instance) return NULL;
+    if (name) strcpy(instance->name, name);
+    if (functions) instance->logger = functions->logger, instance->environment = functions->componentEnvironment;
+    instance->state.type = (int)type;
+    reset(instance);
+    if (!guid || strcmp(guid, DATA.guid))
+        fail(instance, "the GUID is %.80s, but this binary belongs to %s", guid ? guid : "missing", DATA.guid);
+    else if (type != fmi2ModelExchange && type != fmi2CoSimulation)
+        fail(instance, "fmuType = %d is neither Model Exchange nor Co-Simulation", (int)type);
+    else if (DATA.tables[0] != 1)
+        fail(instance, "the tables in data.c are little-endian, and this machine is not");
+    else
+        return instance;
+    free(instance);
+    return NULL;
+}
+
+void fmi2FreeInstance(fmi2Component c) { free(c); }
+
+/* There are no debug messages. Errors and warnings are always logged. */
+fmi2Status fmi2SetDebugLogging(fmi2Component c, fmi2Boolean on, size_t count, const fmi2String categories[]) {
+    ENTER(ANY_MODE);
+    (void)on, (void)count, (void)categories;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetupExperiment(fmi2Component c, fmi2Boolean has_tolerance, fmi2Real tolerance, fmi2Real start,
+                               fmi2Boolean has_stop, fmi2Real stop) {
+    ENTER(INSTANTIATED);
+    (void)has_tolerance, (void)tolerance;
+    if (!isfinite(start)) return fail(instance, "startTime = %g is not finite", start);
+    instance->state.values[0] = start;
+    instance->state.stop_time = has_stop ? stop : INFINITY;
+    instance->state.is_unprepared = instance->is_stale = 1;
+    return fmi2OK;
+}
+
+fmi2Status fmi2EnterInitializationMode(fmi2Component c) {
+    ENTER(INSTANTIATED);
+    instance->state.mode = INITIALISING;
+    return fmi2OK;
+}
+
+fmi2Status fmi2ExitInitializationMode(fmi2Component c) {
+    ENTER(INITIALISING);
+    refresh(instance);
+    if (check_states(instance, "has no valid start with these parameters and inputs")) return fmi2Error;
+    instance->state.mode = instance->state.type == fmi2CoSimulation ? STEPPING : EVENT;
+    warn(instance);
+    return fmi2OK;
+}
+
+fmi2Status fmi2Terminate(fmi2Component c) {
+    ENTER(RUNNING);
+    instance->state.mode = TERMINATED;
+    return fmi2OK;
+}
+
+fmi2Status fmi2Reset(fmi2Component c) {
+    ENTER(ANY_MODE);
+    reset(instance);
+    return fmi2OK;
+}
+
+/* Values */
+
+static int has_type(fmi2ValueReference reference, Type type) {
+    return reference < DATA.variable_count && DATA.variables[reference].type == type;
+}
+
+COLD fmi2Status refuse_reference(Instance *instance, fmi2ValueReference reference, Type type) {
+    static const char *const names[] = {"Real", "Integer", "Boolean", "String"};
+    return fail(instance, "no %s variable has the value reference %u", names[type], reference);
+}
+
+COLD fmi2Status get_rare(Instance *instance, fmi2ValueReference reference, Type type, double *value) {
+    if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
+    *value = reference < VALUES ? instance->state.values[reference] : DATA.variables[reference].start;
+    if (isfinite(*value) || instance->state.mode == FAILED) return fmi2OK;
+    return fail(instance, "%s = %g is not finite at time %g", SHOW(reference), instance->state.values[0]);
+}
+
+HOT fmi2Status get(Instance *instance, fmi2ValueReference reference, Type type, double *value) {
+    if (reference < VALUES && types[reference] == type && isfinite(*value = instance->state.values[reference]))
+        return fmi2OK;
+    return get_rare(instance, reference, type, value);
+}
+
+COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type type, double value) {
+    if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
+    const Variable *variable = &DATA.variables[reference];
+    const int modes = !strcmp(variable->role, "input") ? STARTING | RUNNING : !strcmp(variable->role, "parameter") ? STARTING : 0;
+    if (!(instance->state.mode & modes))
+        return fail(instance, "%s = %g: this %s cannot be set %s", variable->name, value, variable->role,
+                    mode_name(instance->state.mode));
+    if (!isfinite(value)) return fail(instance, "%s = %g is not finite", variable->name, value);
+    if (value < variable->min || value > variable->max)
+        return fail(instance, "%s = %g is out of range: it must be at %s %g", variable->name, value,
+                    value < variable->min ? "least" : "most", value < variable->min ? variable->min : variable->max);
+    instance->state.values[reference] = value;
+    if (instance->state.mode & STARTING) instance->state.is_unprepared = 1;
+    return fmi2OK;
+}
+
+HOT fmi2Status set(Instance *instance, int is_running, fmi2ValueReference reference, Type type, double value) {
+    if (!(is_running && reference - 1 < INPUTS && types[reference] == type && DATA.variables[reference].min <= value &&
+          value <= DATA.variables[reference].max))
+        return set_rare(instance, reference, type, value);
+    instance->state.values[reference] = value;
+    return fmi2OK;
+}
+
+#define DEFINE_ACCESS(Name, TYPE, from_stored, to_stored)                                                          \
+    fmi2Status fmi2Get##Name(fmi2Component c, const fmi2ValueReference vr[], size_t nvr, fmi2##Name values[]) {    \
+        ENTER(ANY_MODE);                                                                                           \
+        REQUIRE(nvr == 0 || (vr && values));                                                                       \
+        refresh(instance);                                                                                         \
+        if (instance->state.mode == STEPPING) warn(instance);                                                      \
+        for (size_t i = 0; i < nvr; i++) {                                                                         \
+            double stored;                                                                                         \
+            if (get(instance, vr[i], TYPE, &stored)) return fmi2Error;                                             \
+            values[i] = from_stored;                                                                               \
+        }                                                                                                          \
+        return fmi2OK;                                                                                             \
+    }                                                                                                              \
+    fmi2Status fmi2Set##Name(fmi2Component c, const fmi2ValueReference vr[], size_t nvr, const fmi2##Name values[]) { \
+        ENTER(ANY_MODE);                                                                                           \
+        REQUIRE(nvr == 0 || (vr && values));                                                                       \
+        const int is_running = instance->state.mode & RUNNING;                                                     \
+        instance->is_stale = 1;                                                                                    \
+        for (size_t i = 0; i < nvr; i++)                                                                           \
+            if (set(instance, is_running, vr[i], TYPE, to_stored)) return fmi2Error;                               \
+        return fmi2OK;                                                                                             \
+    }
+
+DEFINE_ACCESS(Real, REAL, stored, values[i])
+DEFINE_ACCESS(Integer, INTEGER, (int)fmax(-2147483648.0, fmin(stored, 2147483647.0)), values[i])
+DEFINE_ACCESS(Boolean, BOOLEAN, stored != 0, values[i] != 0)
+DEFINE_ACCESS(String, STRING, "", 0)
+
+fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReference unknowns[], size_t unknown_count,
+                                        const fmi2ValueReference knowns[], size_t known_count,
+                                        const fmi2Real known_changes[], fmi2Real unknown_changes[]) {
+    double seeds[FIRST_RESULT + PARAMETERS] = {0}, changes[FIRST_PARAMETER - FIRST_STATE + 1];
+    ENTER(ANY_MODE & ~INSTANTIATED);
+    REQUIRE(unknown_count == 0 || (unknowns && unknown_changes));
+    REQUIRE(known_count == 0 || (knowns && known_changes));
+    refresh(instance);
+    for (size_t i = 0; i < known_count; i++) {
+        const fmi2ValueReference known = knowns[i];
+        if (!has_type(known, REAL)) return refuse_reference(instance, known, REAL);
+        if (known >= VALUES || (known >= FIRST_RESULT && known < FIRST_PARAMETER))
+            return fail(instance, "%s is not an input, a state or a parameter", DATA.variables[known].name);
+        seeds[known < FIRST_RESULT ? known : known - FIRST_PARAMETER + FIRST_RESULT] += known_changes[i];
+    }
+    /* Until initialisation ends, the states follow from the inputs and parameters. */
+    if (instance->state.mode == INITIALISING) {
+        initial_tangent(&instance->workspace, instance->state.values, seeds, changes);
+        for (int i = 0; i < STATES; i++) seeds[FIRST_STATE + i] += changes[i];
+    }
+    memcpy(changes, seeds + FIRST_STATE, STATES * sizeof(double));
+    tangent(&instance->workspace, instance->state.values, seeds, changes + STATES);
+    for (size_t i = 0; i < unknown_count; i++) {
+        const fmi2ValueReference unknown = unknowns[i];
+        if (!has_type(unknown, REAL)) return refuse_reference(instance, unknown, REAL);
+        if (unknown < FIRST_STATE || unknown >= FIRST_PARAMETER)
+            return fail(instance, "%s is not an output, a state or a derivative", DATA.variables[unknown].name);
+        unknown_changes[i] = changes[unknown - FIRST_STATE];
+    }
+    return fmi2OK;
+}

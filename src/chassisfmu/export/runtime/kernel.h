@@ -1,0 +1,45 @@
+/* What generated kernels build on. model.c defines the sizes before it includes this. */
+#include <math.h>
+#include <stddef.h>
+
+#if defined(__GNUC__)
+#define HOT static inline __attribute__((always_inline))
+#define APART static __attribute__((noinline, unused))
+#define COLD static __attribute__((noinline, cold))
+#else
+#define HOT static inline
+#define APART static
+#define COLD static
+#endif
+#define RESTRICT __restrict
+
+#define KERNEL_LOCALS                  \
+    const double *k = w->k, *T = w->T; \
+    const int *N = w->N;               \
+    (void)k, (void)T, (void)N
+
+/* Arrays here have one spare element, because C has no empty array. */
+typedef struct {
+    double k[PREPARED + 1]; /* all that follows from the parameters alone */
+    const double *T;
+    const int *N;
+    int last_cell[CELLS + 1];
+} Workspace;
+
+APART int search_cell(const double *points, int cell_count, double x) {
+    int cell = 0;
+    while (cell_count > 1) {
+        const int half = cell_count / 2;
+        cell += x < points[cell + half] ? 0 : half;
+        cell_count -= half;
+    }
+    return cell;
+}
+
+/* The cell of an axis that holds x, or the nearest. It is mostly the same as last time. */
+HOT int find_cell(Workspace *w, int axis, int site, double x) {
+    const double *points = w->T + w->N[axis];
+    const int cell = w->last_cell[site];
+    if (points[cell] <= x && x < points[cell + 1]) return cell;
+    return w->last_cell[site] = search_cell(points, w->N[axis + 1] - w->N[axis], x);
+}

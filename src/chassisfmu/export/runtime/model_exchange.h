@@ -1,0 +1,104 @@
+/* Model Exchange. The equations are continuous, so the only events are changes of discrete outputs. */
+
+#define ENTER_MODEL_EXCHANGE(modes) \
+    ENTER(modes);                   \
+    if (instance->state.type != fmi2ModelExchange) return fail(instance, "%s is not part of Co-Simulation", __func__)
+
+#define REQUIRE_STATE_VECTOR(vector) \
+    if (nx != STATES || (nx && !vector)) return fail(instance, "%s needs a vector of %d states, not of %lu", __func__, STATES, (unsigned long)nx)
+
+/* Returns whether a discrete output differs from the last time that this was asked. */
+static int note_switches(Instance *instance) {
+    int changed = 0;
+    for (int i = 0; i < SWITCHES; i++) {
+        refresh(instance);
+        changed |= instance->switches[i] != instance->state.values[switch_references[i]];
+        instance->switches[i] = instance->state.values[switch_references[i]];
+    }
+    return changed;
+}
+
+fmi2Status fmi2EnterEventMode(fmi2Component c) {
+    ENTER(EVENT | CONTINUOUS);
+    instance->state.mode = EVENT;
+    return fmi2OK;
+}
+
+fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
+    ENTER(EVENT);
+    REQUIRE(info);
+    memset(info, 0, sizeof *info);
+    note_switches(instance);
+    return fmi2OK;
+}
+
+fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) {
+    ENTER(EVENT);
+    instance->state.mode = CONTINUOUS;
+    return fmi2OK;
+}
+
+fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean no_rollback, fmi2Boolean *enter_event_mode,
+                                       fmi2Boolean *terminate) {
+    ENTER(CONTINUOUS);
+    REQUIRE(enter_event_mode && terminate);
+    (void)no_rollback;
+    /* Only here are the states accepted; a solver's trial values may lie anywhere. */
+    if (check_states(instance, "has diverged")) return fmi2Error;
+    warn(instance);
+    *enter_event_mode = note_switches(instance);
+    *terminate = fmi2False;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) {
+    ENTER_MODEL_EXCHANGE(STARTING | RUNNING);
+    if (!isfinite(time)) return fail(instance, "time = %g is not finite", time);
+    instance->state.values[0] = time;
+    instance->is_stale = 1;
+    if (instance->state.mode & STARTING) instance->state.is_unprepared = 1;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetContinuousStates(fmi2Component c, const fmi2Real x[], size_t nx) {
+    ENTER(EVENT | CONTINUOUS);
+    REQUIRE_STATE_VECTOR(x);
+    for (int i = 0; i < STATES; i++)
+        if (!isfinite(x[i])) return fail(instance, "%s = %g is not finite", DATA.variables[FIRST_STATE + i].name, x[i]);
+    for (int i = 0; i < STATES; i++) instance->state.values[FIRST_STATE + i] = x[i];
+    instance->is_stale = 1;
+    return fmi2OK;
+}
+
+static fmi2Status get_vector(Instance *instance, fmi2ValueReference first, fmi2Real vector[]) {
+    refresh(instance);
+    for (int i = 0; i < STATES; i++)
+        if (get(instance, first + i, REAL, &vector[i])) return fmi2Error;
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetContinuousStates(fmi2Component c, fmi2Real x[], size_t nx) {
+    ENTER_MODEL_EXCHANGE(ANY_MODE);
+    REQUIRE_STATE_VECTOR(x);
+    return get_vector(instance, FIRST_STATE, x);
+}
+
+fmi2Status fmi2GetDerivatives(fmi2Component c, fmi2Real rates[], size_t nx) {
+    ENTER_MODEL_EXCHANGE(ANY_MODE);
+    REQUIRE_STATE_VECTOR(rates);
+    return get_vector(instance, FIRST_RESULT, rates);
+}
+
+fmi2Status fmi2GetNominalsOfContinuousStates(fmi2Component c, fmi2Real x[], size_t nx) {
+    ENTER_MODEL_EXCHANGE(ANY_MODE);
+    REQUIRE_STATE_VECTOR(x);
+    for (int i = 0; i < STATES; i++) x[i] = nominals[i];
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetEventIndicators(fmi2Component c, fmi2Real indicators[], size_t count) {
+    ENTER_MODEL_EXCHANGE(ANY_MODE);
+    REQUIRE(count == 0);
+    (void)indicators;
+    return fmi2OK;
+}

@@ -1,0 +1,32 @@
+"""Finding the models in a user's Python file."""
+
+import runpy
+import sys
+from pathlib import Path
+
+from chassisfmu.errors import InputError
+from chassisfmu.modelling import Model
+from chassisfmu.modelling.scope import blame
+
+_RUN_NAME = "chassisfmu_user_model"
+
+
+def load_models(path: Path) -> list[type[Model]]:
+    """Run the file. Return the models that it defines, except those that are only another one's base."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    folder = str(path.parent.absolute())
+    sys.path.insert(0, folder)
+    try:
+        namespace = runpy.run_path(str(path), run_name=_RUN_NAME)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
+    except Exception as error:
+        raise blame(error, [str(path)]) from error
+    finally:
+        sys.path.remove(folder)
+    classes = [value for value in namespace.values() if isinstance(value, type) and issubclass(value, Model)]
+    own = [model for model in dict.fromkeys(classes) if model.__module__ == _RUN_NAME]
+    if not own:
+        raise InputError(f"{path}: defines no model; derive a class from chassisfmu.modelling.Model")
+    return [model for model in own if not any(model in other.__mro__[1:] for other in own)]
