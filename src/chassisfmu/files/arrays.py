@@ -56,9 +56,7 @@ def _npz(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
         for entry in archive.namelist():
             with archive.open(entry) as file:
                 first_version = npy.read_magic(file) == (1, 0)
-                shape, _, kind = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
-                    file
-                )
+                shape, _, kind = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(file)
                 if kind.kind in "biuf" and admit(entry.removesuffix(".npy"), shape):
                     file.seek(0)
                     yield entry.removesuffix(".npy"), npy.read_array(file, allow_pickle=False)
@@ -77,11 +75,7 @@ def _mat_v5(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
     wanted = [
         name
         for name, shape, kind in scipy.io.whosmat(path)
-        if (
-            shape == (1, 1)
-            if kind == "struct"
-            else kind not in ("cell", "char", "sparse") and admit(name, shape)
-        )
+        if (shape == (1, 1) if kind == "struct" else kind not in ("cell", "char", "sparse") and admit(name, shape))
     ]
     content = scipy.io.loadmat(path, variable_names=wanted)
     for name in wanted:

@@ -31,9 +31,7 @@ class Layout:
     units: list[str]
     notes: tuple[str, ...]
 
-    def table(
-        self, source: str, numbers: NDArray[np.float64], rows: NDArray[np.int64], faults: Faults
-    ) -> Table:
+    def table(self, source: str, numbers: NDArray[np.float64], rows: NDArray[np.int64], faults: Faults) -> Table:
         columns = []
         for index, title, unit in zip_longest(range(self.width), self.titles, self.units, fillvalue=""):
             if isinstance(index, int):
@@ -57,23 +55,15 @@ def filled_width(cells: list[str]) -> int:
 def without_footer(rows: list[Row]) -> list[Row]:
     """Drop the closing rows that hold no digit, such as "End of data"."""
     end = len(rows)
-    while (
-        end
-        and not any(looks_numeric(cell) for cell in rows[end - 1][1])
-        and sum(map(bool, rows[end - 1][1])) < 2
-    ):
+    while end and not any(looks_numeric(cell) for cell in rows[end - 1][1]) and sum(map(bool, rows[end - 1][1])) < 2:
         end -= 1
     return rows[:end]
 
 
-def find_layout(
-    source: str, head: Sequence[Row], regroup: Callable[[Row, int], list[str]] | None = None
-) -> Layout:
+def find_layout(source: str, head: Sequence[Row], regroup: Callable[[Row, int], list[str]] | None = None) -> Layout:
     """Read the layout from the first non-empty rows. `regroup` splits a row of text into so many titles."""
     numeric = [
-        frozenset(
-            () if is_comment(cells) else (index for index, cell in enumerate(cells) if looks_numeric(cell))
-        )
+        frozenset(() if is_comment(cells) else (index for index, cell in enumerate(cells) if looks_numeric(cell)))
         for _, cells in head
     ]
     if not any(numeric):
@@ -86,19 +76,13 @@ def find_layout(
 
     def titles_of(index: int) -> list[str]:
         cells = regroup(head[index], width) if regroup else head[index][1]
-        return (
-            [COMMENT.sub("", cells[0], count=1) if is_comment(cells) else cells[0], *cells[1:]]
-            if cells
-            else []
-        )
+        return [COMMENT.sub("", cells[0], count=1) if is_comment(cells) else cells[0], *cells[1:]] if cells else []
 
     def names_columns(index: int) -> bool:
         cells = [cell for cell in titles_of(index) if cell]
         enough = len(cells) >= min(2, len(usual)) or (cells and is_unit_cell(cells[0]))
         named = any(re.search(r"[^\W\d]|[°%]", cell) for cell in cells)
-        return bool(
-            enough and named and len(numeric[index]) * 2 < len(usual) and not numeric[index] & {min(usual)}
-        )
+        return bool(enough and named and len(numeric[index]) * 2 < len(usual) and not numeric[index] & {min(usual)})
 
     def holds_names(index: int) -> bool:  # and is not a damaged row of numbers
         return names_columns(index) and not (numeric[index] and index and names_columns(index - 1))
@@ -137,6 +121,4 @@ def find_layout(
 
 def _are_units(cells: list[str], above: list[str]) -> bool:
     filled = [(cell, name) for cell, name in zip_longest(cells, above, fillvalue="") if cell]
-    return all(name for _, name in filled) and 2 * sum(is_unit_cell(cell) for cell, _ in filled) >= len(
-        filled
-    )
+    return all(name for _, name in filled) and 2 * sum(is_unit_cell(cell) for cell, _ in filled) >= len(filled)

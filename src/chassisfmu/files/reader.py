@@ -34,9 +34,7 @@ def read_table(path: Path | str, *, sheet: str | None = None, decimal: str | Non
     return next(iter(tables.values()))
 
 
-def read_tables(
-    path: Path | str, *, sheet: str | None = None, decimal: str | None = None
-) -> dict[str, Table]:
+def read_tables(path: Path | str, *, sheet: str | None = None, decimal: str | None = None) -> dict[str, Table]:
     """Like `read_table`, but return every table in the file, by the name of its sheet."""
     path = Path(path)
     check_file(path)

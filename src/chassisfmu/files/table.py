@@ -76,9 +76,7 @@ class Table:
         """Return the column that a user named: by title, with or without its unit, or by position from 1."""
         if isinstance(key, int):
             if not 1 <= key <= len(self.columns):
-                raise InputError(
-                    f"{self.source}: has no column {key}; they count from 1 to {len(self.columns)}"
-                )
+                raise InputError(f"{self.source}: has no column {key}; they count from 1 to {len(self.columns)}")
             return self.columns[key - 1]
         return self.require(key)
 
@@ -107,9 +105,7 @@ class Table:
         if found:
             return found
         if not self.has_header:
-            raise InputError(
-                f"{self.source}: has no header, so no column {names[0]!r}; give its position, from 1"
-            )
+            raise InputError(f"{self.source}: has no header, so no column {names[0]!r}; give its position, from 1")
         known = [column.name for column in self.columns if column.name]
         raise InputError(f"{self.source}: has no column {names[0]!r}; {suggestion(names[0], known)}")
 
@@ -118,8 +114,5 @@ class Table:
         return [
             column
             for column in self.columns
-            if any(
-                word in words(column.name) or (len(word) > 4 and word in folded(column.name))
-                for word in any_of
-            )
+            if any(word in words(column.name) or (len(word) > 4 and word in folded(column.name)) for word in any_of)
         ]

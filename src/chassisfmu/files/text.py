@@ -35,9 +35,7 @@ def read_text_table(path: Path, decimal: str | None) -> Table:
     source, text = str(path), read_text(path)
     text = _WRAPPED_TITLE.sub(r"\1 \2", text[:_BLOCK_CHARACTERS]) + text[_BLOCK_CHARACTERS:]
     _, first_lines = next(_blocks(source, text, 1, 8 * _BLOCK_CHARACTERS), (1, []))
-    lines = dict(
-        islice(((number, line) for number, line in enumerate(first_lines, 1) if line.strip()), HEAD_ROWS)
-    )
+    lines = dict(islice(((number, line) for number, line in enumerate(first_lines, 1) if line.strip()), HEAD_ROWS))
     separator = max(_SEPARATORS, key=lambda candidate: _fit(list(lines.values())[-60:], candidate))
     head = [(number, cells) for number, line in lines.items() if any(cells := _split(line, separator))]
     regroup = (lambda row, width: _titles(lines[row[0]], width)) if separator == _SPACES else None
@@ -128,9 +126,7 @@ def _check_widths(source: str, rows: list[Row], width: int, separator: str) -> N
     """Refuse a row in which we cannot tell which cell belongs to which column."""
     for number, cells in rows:
         if len(cells) != width and (filled_width(cells) > width or separator == _SPACES):
-            raise InputError(
-                f"{source}, row {number}: has {filled_width(cells)} cells where {width} are expected"
-            )
+            raise InputError(f"{source}, row {number}: has {filled_width(cells)} cells where {width} are expected")
 
 
 def _plain_numbers(lines: list[str], separator: str, decimal: str, width: int) -> NDArray[np.float64] | None:
@@ -144,9 +140,7 @@ def _plain_numbers(lines: list[str], separator: str, decimal: str, width: int) -
     if lines[0].endswith(separator):
         lines = [line.removesuffix(separator) for line in lines]
     try:
-        numbers = np.loadtxt(
-            lines, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2
-        )
+        numbers = np.loadtxt(lines, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2)
     except ValueError:
         return None
     return numbers if numbers.shape == (len(lines), width) else None

@@ -64,18 +64,20 @@ class UnitError(InputError):
     """A unit is unknown or of the wrong kind. The caller adds the place."""
 
 
-def to_si(value: float | str, unit: str) -> float:
-    """Return a number, or a text such as "28 N/mm", in `unit`. A bare number is in `unit` already."""
-    if not isinstance(value, str):
-        return float(value)
-    match = _NUMBER.fullmatch(_plain(value))
-    if not match:
+def to_si(value: float | str, unit: str, bare: str | None = None) -> float:
+    """Return a number, or a text such as "28 N/mm", in `unit`. A bare number is in `bare`, or else in `unit`."""
+    match = _NUMBER.fullmatch(_plain(value)) if isinstance(value, str) else None
+    if isinstance(value, str) and not match:
         example = f'"1.5 {unit}"' if unit not in _NO_UNIT else "1.5"
-        raise UnitError(f"{value!r} is not a number with a unit; write it like {example}")
-    number = float(match[1]) * (factor(match[2], unit) if match[2] else 1.0)
-    if not math.isfinite(number):
-        raise UnitError(f"{value!r} is not a finite number")
-    return number
+        raise UnitError(f"{value[:60]!r} is not a number with a unit; write it like {example}")
+    number, spelling = (match[1], match[2]) if match else (value, "")
+    try:
+        converted = float(number) * factor(spelling or bare or unit, unit)
+    except OverflowError:
+        converted = math.inf
+    if not math.isfinite(converted):
+        raise UnitError(f"{str(value)[:60]} is not a finite number")
+    return converted
 
 
 @lru_cache(maxsize=1024)

@@ -46,9 +46,7 @@ def _check_size(path: Path) -> None:
     """A sheet is read as a full rectangle, so one stray cell far from the rest could take all memory."""
     with zipfile.ZipFile(path) as archive:
         entries = archive.infolist()
-        check_count(
-            str(path), sum(entry.file_size for entry in entries), MAX_WORKBOOK_BYTES, "unpacked bytes"
-        )
+        check_count(str(path), sum(entry.file_size for entry in entries), MAX_WORKBOOK_BYTES, "unpacked bytes")
         cells = 0
         for entry in entries:
             if entry.filename.endswith(".xml"):
@@ -65,10 +63,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _table(source: str, content: list[list[Any]], decimal: str | None) -> Table:
-    typed = [
-        (number, [cell.strip() for cell in row if isinstance(cell, str)])
-        for number, row in enumerate(content, 1)
-    ]
+    typed = [(number, [cell.strip() for cell in row if isinstance(cell, str)]) for number, row in enumerate(content, 1)]
     decimal = decimal or decimal_mark(source, typed, point_is_safe=True) or "."
 
     def as_text(cell: Any) -> str:

@@ -1,0 +1,98 @@
+"""`chassisfmu init` and `chassisfmu check`"""
+
+import argparse
+import shlex
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chassisfmu.errors import InputError
+
+if TYPE_CHECKING:
+    from chassisfmu.vehicle import Figure
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser(
+        "init", help="write an example vehicle to edit", description="Write DIR/vehicle.toml and its curve files."
+    )
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--example", choices=["car", "truck"], default="car")
+    parser.set_defaults(run=_init)
+
+    parser = commands.add_parser(
+        "check",
+        help="check a vehicle file and print its figures",
+        description="List every problem in a vehicle file, or print its loads, rates and frequencies.",
+    )
+    parser.add_argument("vehicle", type=Path, metavar="VEHICLE.toml")
+    parser.add_argument(
+        "--plot",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="draw your points over the generated maps, as .png, .svg or .pdf; default: VEHICLE-maps.png",
+    )
+    parser.set_defaults(run=_check)
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    from chassisfmu.vehicle import write_example
+
+    path = write_example(arguments.folder, arguments.example)
+    print(f"Wrote {path} and its curve files. Edit them, then:")
+    print(f"  chassisfmu check {shlex.quote(str(path))}\n  chassisfmu build {shlex.quote(str(path))}")
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from chassisfmu.storage import replacing
+    from chassisfmu.vehicle import load, plot_maps
+
+    if arguments.plot and Path(arguments.plot).suffix.lower() not in _PICTURES:
+        raise InputError(f"{arguments.plot}: a plot's name must end in {' or '.join(_PICTURES)}")
+    vehicle = load(arguments.vehicle)
+    print(vehicle.name, *_table(vehicle.figures), sep="\n")
+    print(f"\nModels: {', '.join(vehicle.configurations) or 'none'}")
+    left_out = [f"{name}: {reason}" for name, reason in vehicle.left_out.items()]
+    for heading, texts in (("Left out:", left_out), ("Assumed:", vehicle.assumptions)):
+        if texts:
+            print(
+                heading,
+                *(textwrap.fill(text, 110, initial_indent="  ", subsequent_indent="    ") for text in texts),
+                sep="\n",
+            )
+    sys.stdout.flush()
+    for warning in vehicle.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if not vehicle.configurations:
+        raise InputError(f"{vehicle.path}: does not say enough for any model")
+    if arguments.plot is not None:
+        path = Path(arguments.plot or vehicle.path.with_name(f"{vehicle.path.stem}-maps.png"))
+        figure = plot_maps(vehicle)
+        with replacing(path) as partial:
+            figure.savefig(partial, format=path.suffix[1:].lower())
+        print(f"Plot: {path}")
+
+
+def _table(figures: "Sequence[Figure]") -> list[str]:
+    """A row for each figure, with a column for each axle."""
+    axles = sorted({figure.axle for figure in figures if figure.axle})
+    rows: dict[str, dict[int | None, str]] = {}
+    for figure in figures:
+        label = f"{figure.name} [{figure.unit}]" if figure.unit else figure.name
+        value = round(figure.value, 9) + 0.0
+        rows.setdefault(label, {})[figure.axle] = f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    width = max(map(len, rows), default=0)
+    per_axle = [(label, [row.get(axle, "") for axle in axles]) for label, row in rows.items() if None not in row]
+    blocks = [
+        [("", [f"axle {axle}" for axle in axles]), *per_axle] if axles else [],
+        [(label, [row[None]]) for label, row in rows.items() if None in row],
+    ]
+    lines = []
+    for block in filter(None, blocks):
+        lines += ["", *(f"{label:<{width}}" + "".join(f"{cell:>10}" for cell in cells) for label, cells in block)]
+    return lines

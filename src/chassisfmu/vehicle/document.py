@@ -1,0 +1,122 @@
+"""The vehicle file as TOML: reading it, changing its numbers for a sweep, and validating its physical part."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from pydantic import ValidationError
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files.limits import check_file
+from chassisfmu.files.text import read_text
+from chassisfmu.models import MODELS
+from chassisfmu.vehicle.memo import parsed
+from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.schema import Section, VehicleFile
+
+MAX_VEHICLE_FILE_BYTES = 4_000_000
+
+Steps = Sequence[str | int]
+
+_PLAIN_WORDS = {
+    "model_type": "must be a table of keys, like [name] or { key = value }",
+    "mapping_type": "must be a table of keys, like { travel = ... }",
+    "dict_type": "must be a table of keys, like { travel = ... }",
+    "list_type": "must be a list",
+}
+
+
+def read_document(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    check_file(path, MAX_VEHICLE_FILE_BYTES)
+    document = parsed(_parse, path)
+    for dotted, value in overrides.items():
+        steps = [int(step) - 1 if step.isdecimal() else step for step in re.findall(r"[^.,\[\] ]+", dotted)]
+        plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        try:
+            document = _with(document, steps or [dotted], plain, VehicleFile)
+        except LookupError as error:
+            raise InputError(f"{path}: cannot set {dotted}: {error.args[0]}") from None
+    return document
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply") from None
+    except ValueError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1].strip()[:100] if found else ""
+        bare = re.search(r"=\s*([-+]?[\d.]+\s*[^\W\d_][^,}#]*)", line)
+        hint = f'; a number with a unit needs quotes: "{bare[1].strip()}"' if bare else ""
+        if "\\" in line:
+            hint = "; write a path with / or between single quotes"
+        raise InputError(f"{path}: is not valid TOML: {error}{f' in {line!r}' if line else ''}{hint}") from None
+
+
+def _with(node: Any, steps: Steps, value: Any, section: type[Section] | None) -> Any:
+    """Return a copy of `node` with `value` at the end of `steps`. What is not on the way is shared."""
+    if not steps:
+        return value
+    step, rest = steps[0], steps[1:]
+    if isinstance(step, int):
+        if not isinstance(node, list):
+            raise LookupError(f"the file has no list there to take number {step + 1} from")
+        if not 0 <= step < len(node):
+            raise LookupError(f"there is no number {step + 1}; they count from 1 to {len(node)}")
+        return [*node[:step], _with(node[step], rest, value, section), *node[step + 1 :]]
+    if isinstance(node, list):
+        raise LookupError(f"a number from 1 to {len(node)} must come before {step}")
+    if not isinstance(node, dict):
+        if not (section and section.shorthand):
+            raise LookupError(f"there is a value where {step} would be")
+        node = {section.shorthand: node}
+    return {**node, step: _with(node.get(step, {}), rest, value, _inner(section, step))}
+
+
+def _inner(section: type[Section] | None, key: str) -> type[Section] | None:
+    """Return the kind of section that stands under `key`, if any."""
+    field = section.model_fields.get(key) if section else None
+    kinds: Any = (field.annotation, *get_args(field.annotation)) if field else ()
+    return next((kind for kind in kinds if hasattr(kind, "shorthand")), None)
+
+
+def validate(document: Mapping[str, Any], remarks: Remarks) -> VehicleFile:
+    """Return the physical sections less their faulty entries, which are noted; the rest can still be checked."""
+    physical = {key: value for key, value in document.items() if key not in MODELS}
+    try:
+        return VehicleFile.model_validate(physical)
+    except ValidationError as failure:
+        errors = failure.errors(include_url=False)
+    for error in errors:
+        place = ".".join(str(step + 1) if isinstance(step, int) else step for step in error["loc"])
+        remarks.problem(re.sub(r"(columns\.\w+)\.(int|str)$", r"\1", place), _explain(error))
+    faulty = {error["loc"][: 3 if error["loc"][0] == "axle" else 1] for error in errors}
+    sound = {key: value for key, value in physical.items() if (key,) not in faulty}
+    if "axle" in sound:
+        sound["axle"] = [
+            {key: value for key, value in axle.items() if ("axle", index, key) not in faulty}
+            if isinstance(axle, dict)
+            else {}
+            for index, axle in enumerate(sound["axle"])
+        ]
+    return VehicleFile.model_validate(sound)
+
+
+def _explain(error: Any) -> str:
+    *parents, key = error["loc"]
+    if error["type"] == "extra_forbidden":
+        section: Any = VehicleFile
+        for step in parents:
+            section = section if isinstance(step, int) else _inner(section, step)
+        return f"unknown key; {suggestion(key, [*section.model_fields, *(() if parents else MODELS)])}"
+    if error["loc"] == ("axle",) and error["type"] == "list_type":
+        return "start each axle with [[axle]], in double brackets"
+    if "columns" in parents[-2:]:
+        return "must be a column's name, or its position from 1"
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    return _PLAIN_WORDS.get(error["type"], message)

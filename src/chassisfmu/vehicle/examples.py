@@ -1,0 +1,23 @@
+"""The example vehicles that `chassisfmu init` writes."""
+
+import os
+from pathlib import Path
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.storage import replacing
+
+_FOLDER = Path(__file__).parent / "example_files"
+
+
+def write_example(folder: str | os.PathLike[str], example: str = "car") -> Path:
+    """Write an example, "car" or "truck", into `folder`, and return its vehicle.toml. Nothing is overwritten."""
+    known = sorted(entry.name for entry in _FOLDER.iterdir())
+    if example not in known:
+        raise InputError(f"there is no example {example!r}; {suggestion(example, known)}")
+    targets = {Path(folder, source.name): source.read_bytes() for source in sorted((_FOLDER / example).iterdir())}
+    if taken := [path for path, content in targets.items() if path.exists() and path.read_bytes() != content]:
+        raise InputError(*(f"{path}: exists already; choose another folder" for path in taken))
+    for path, content in targets.items():
+        with replacing(path) as partial:
+            partial.write_bytes(content)
+    return Path(folder, "vehicle.toml")

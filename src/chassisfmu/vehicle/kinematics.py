@@ -1,0 +1,238 @@
+"""Camber, caster and toe of the left wheel, over compression and the steering angle."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chassisfmu.errors import InputError
+from chassisfmu.files import Column, Table, read_tables
+from chassisfmu.files.cells import looks_numeric
+from chassisfmu.files.limits import check_count
+from chassisfmu.files.titles import split_title, words
+from chassisfmu.vehicle import schema
+from chassisfmu.vehicle.curve import Curve, Vector, interpolate, union
+from chassisfmu.vehicle.forces import TRAVEL_REACH
+from chassisfmu.vehicle.memo import parsed
+from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.source import TRAVEL, Points, Role, Source, fits
+
+ANGLES = ("camber", "caster", "toe")
+MAX_STEER_ANGLES = 1000
+
+_NAMES = {"camber": ("camber",), "caster": ("caster", "castor"), "toe": ("toe",)}
+_STEER = Role("steer", "rad", "deg", ("steer", "steering", "rack", "delta"), counts_compression=False)
+_MAX_STEER = 1.6  # rad
+_SPIKE = 0.2  # of a curve's range
+
+
+@dataclass(frozen=True)
+class AngleMap:
+    """One curve over travel for each steering angle."""
+
+    steer: Vector
+    curves: tuple[Curve, ...]
+    points: tuple[Curve, ...] = ()  # the user's, for each steering angle
+
+    @classmethod
+    def line(cls, static: float, rate: float) -> "AngleMap":
+        return cls(np.zeros(1), (Curve.line(rate, TRAVEL_REACH, static),))
+
+    def __call__(self, travel: ArrayLike, steer: ArrayLike) -> Vector:
+        """Return the angle on the grid of travel × steer."""
+        return interpolate(self.steer, np.array([curve(travel) for curve in self.curves]), steer).T
+
+
+@dataclass(frozen=True)
+class _Samples:
+    source: Source
+    travel: Vector
+    steer: Vector
+    angle: Vector
+    rows: NDArray[np.int64]
+
+
+def read_kinematics(entry: schema.Kinematics, place: str, remarks: Remarks) -> dict[str, AngleMap]:
+    """Return the angles that the entry gives. An angle's own entry goes before the common file."""
+    maps = {}
+    for name in ANGLES:
+        own: schema.Angle | None = getattr(entry, name)
+        with remarks.at(f"{place}.{name}" if own else place):
+            if own and own.file is None and own.points is None:
+                maps[name] = AngleMap.line(own.static or 0.0, own.rate or 0.0)
+            elif own:
+                role = Role("angle", "rad", "deg", (*_NAMES[name], "angle"), counts_compression=False)
+                source = Source.open(own, f"{place}.{name}", remarks, [TRAVEL, role], [TRAVEL, _STEER, role])
+                maps[name] = _angle_map(name, _samples(source, role, entry), entry)
+            elif entry.file is not None and (common := _common_source(name, entry, place, remarks)):
+                role = Role(name, "rad", "deg", _NAMES[name], counts_compression=False)
+                maps[name] = _angle_map(name, _samples(common, role, entry), entry)
+    return maps
+
+
+def _common_source(name: str, entry: schema.Kinematics, place: str, remarks: Remarks) -> Source | None:
+    """Return the file's table that holds the angle: by a column's name, or a grid by its sheet's or title's."""
+    path = remarks.path.parent / (entry.file or "")
+    tables = parsed(read_tables, path, sheet=entry.sheet, decimal=entry.decimal)
+
+    def holding(angle: str) -> list[str]:
+        return [
+            sheet
+            for sheet, table in tables.items()
+            if angle in entry.columns
+            or table.mentioning(_NAMES[angle])
+            or (_is_grid(table) and set(_NAMES[angle]) & set(words(" ".join((sheet or path.stem, *table.notes)))))
+        ]
+
+    sheets = holding(name)
+    if len(sheets) > 1:
+        raise InputError(f'{path}: holds several tables ({", ".join(sheets)}); choose one, like sheet = "{sheets[0]}"')
+    if not any(map(holding, ANGLES)):
+        raise InputError(
+            f"{path}: no column or sheet is named like camber, caster or toe; name them, "
+            'like columns = { travel = 1, camber = 2 }, or give an angle its own entry, like toe.file = "toe.csv"'
+        )
+    return Source(tables[sheets[0]], entry, place, remarks) if sheets else None
+
+
+def _is_grid(table: Table) -> bool:
+    return len(table.columns) > 2 and all(looks_numeric(column.title) for column in table.columns[1:])
+
+
+def _samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samples:
+    if _is_grid(source.table):
+        return _grid_samples(source, role, entry)
+    candidates = source.candidates(role)
+    if "angle" not in source.entry.columns:
+        candidates = [column for column in candidates if set(role.words[:-1]) & set(words(column.name))] or candidates
+    angle_column = source.choose(role, _left(candidates))
+
+    def others(role: Role) -> list[Column]:
+        found = [column for column in source.candidates(role) if column is not angle_column]
+        named_otherwise = source.table.mentioning([word for names in _NAMES.values() for word in names])
+        return found if role.key in source.entry.columns else [c for c in found if c not in named_otherwise]
+
+    steers = _left(others(_STEER))
+    travels = _left([column for column in others(TRAVEL) if column not in steers])
+    travel = source.values(TRAVEL, source.choose(TRAVEL, travels))
+    steer = _steer(source, source.choose(_STEER, steers), entry) if steers else np.zeros_like(travel)
+    angle = source.values(role, angle_column)
+    if {"toe", "out"} <= set(words(angle_column.name)) and role.key not in source.entry.signs:
+        angle = -angle
+    return _Samples(source, travel, steer, angle, source.table.rows)
+
+
+def _left(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if {"left", "l", "lh"} & set(words(column.name))] or columns
+
+
+def _grid_samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samples:
+    """The corner cell, such as "travel [mm] \\ steer [deg]", names the axis down the rows and then the one across."""
+    first, *columns = source.table.columns
+    parts = [part.strip() for part in re.split(r"[\\/|:]|\s(?:vs\.?|by|x)\s", first.title)]
+    axes = [split_title(part) for part in parts[-2:]]
+    is_steer = [bool(set(_STEER.words) & set(words(name))) for name, _ in axes]
+    if sorted(is_steer) != [False, True]:
+        raise InputError(
+            f"{source.table.source}: a grid's corner cell must name the axis down the rows and then the one "
+            f"across, like 'travel [mm] \\ steer [deg]', not {first.title!r}"
+        )
+    try:
+        across = np.array([float(column.title.replace(",", ".").replace("−", "-")) for column in columns])
+    except ValueError:
+        raise InputError(f"{source.table.source}: the grid's first row must hold plain numbers") from None
+    rows = np.tile(source.table.rows, len(columns))
+    numbers = (np.tile(first.numbers, len(columns)), np.repeat(across, len(first.numbers)))
+    down, along = (
+        replace(first, title=title, name=name, unit=unit, numbers=values, rows=rows)
+        for title, (name, unit), values in zip(parts[-2:], axes, numbers, strict=True)
+    )
+    steer_column, travel_column = (down, along) if is_steer[0] else (along, down)
+
+    captions = (*parts[:-2], *source.table.notes, re.sub(r"\.\w+$|'$", "", source.table.source[-60:]))
+    units = [unit for caption in captions if (unit := split_title(caption)[1]) and fits(unit, "rad")]
+    angle = [source.values(role, replace(column, unit=units[0] if units else None)) for column in columns]
+    travel = source.values(TRAVEL, travel_column)
+    return _Samples(source, travel, _steer(source, steer_column, entry), np.concatenate(angle), rows)
+
+
+def _steer(source: Source, column: Column, entry: schema.Kinematics) -> Vector:
+    """Return the wheel's steering angle, from itself, the rack's travel or the steering wheel's angle."""
+    if not column.fault and not column.numbers.any():
+        return column.numbers
+    where = f"{column.source}, {column.label}"
+    if fits(source.entry.units.get("steer") or column.unit or "", "m"):
+        if entry.steer_per_rack_travel is None:
+            raise InputError(f'{where}: is a rack travel; add its gearing, like steer_per_rack_travel = "0.4 deg/mm"')
+        steer = source.values(replace(_STEER, unit="m", usual_unit="mm"), column) * entry.steer_per_rack_travel
+    else:
+        steer = source.values(_STEER, column) / (entry.steering_ratio or 1)
+    at_hand_wheel = re.search(r"(?i)(steering|hand)[ _]?wheel", column.name) and entry.steering_ratio is None
+    if at_hand_wheel or np.abs(steer).max() > _MAX_STEER:
+        raise InputError(f"{where}: is not the road wheel's angle; add its gearing, like steering_ratio = 16")
+    return steer
+
+
+def _angle_map(name: str, samples: _Samples, entry: schema.Kinematics) -> AngleMap:
+    source, angle = samples.source, samples.angle
+    if name == "toe" and entry.toe_includes_steer:
+        angle = angle - samples.steer
+    steer = union(samples.steer)
+    check_count(source.table.source, len(steer), MAX_STEER_ANGLES, "steering angles")
+    group = np.searchsorted((steer[1:] + steer[:-1]) / 2, samples.steer)
+    sweeps = [
+        source.points(samples.travel[member], angle[member], samples.rows[member], least=1)
+        for member in (group == index for index in range(len(steer)))
+    ]
+    reaches = [len(sweep.x) > 1 for sweep in sweeps]
+    if not all(reaches) and len(union(samples.travel)) > 1:
+        raise InputError(
+            f"{sweeps[reaches.index(False)].row(0)}: no other row has this steering angle; "
+            "give a sweep of travel for each steering angle"
+        )
+    curves = tuple(sweep.curve.thinned(entry.tolerance).with_steady_ends(rising=False) for sweep in sweeps)
+    result = AngleMap(steer, curves, tuple(sweep.curve for sweep in sweeps))
+    if name == "toe" and len(steer) > 1:
+        _check_toe_excludes_steer(result, source, entry)
+    for index in np.flatnonzero(np.abs(angle) > schema.MAX_ANGLE)[:1]:
+        raise InputError(
+            f"{source.table.source}, row {samples.rows[index]}: a {name} of {np.degrees(angle[index]):.0f} deg "
+            "is out of all range; is its unit right?"
+        )
+    for sweep in sweeps:
+        _report_spike(name, sweep, source)
+    if len(steer) > 1 and not steer[0] < 0 < steer[-1]:
+        source.warn(f"{source.table.source}: the {name} covers steering to one side only; the other is extrapolated")
+    if any(reaches) and not samples.travel.min() <= 0 <= samples.travel.max():
+        source.warn(f"{source.table.source}: the travel does not pass through zero, the design position")
+    return result
+
+
+def _check_toe_excludes_steer(toe: AngleMap, source: Source, entry: schema.Kinematics) -> None:
+    left, right = toe([0.0], [-0.01, 0.01])[0]
+    slope = (right - left) / 0.02 + entry.toe_includes_steer
+    if abs(slope - entry.toe_includes_steer) < 0.5:
+        return
+    if abs(slope) < 0.5:
+        raise InputError(f"{source.table.source}: the toe does not follow the steering; leave out toe_includes_steer")
+    advice = "add toe_includes_steer = true" if not entry.toe_includes_steer else "check the signs"
+    if slope < 0:
+        advice += (
+            "; it also runs against the steering, so add signs.steer = -1 if that counts to the left, "
+            "or give the toe the sign -1 if it counts outwards"
+        )
+    raise InputError(f"{source.table.source}: the toe changes by {slope:.2f} deg per degree of steering; {advice}")
+
+
+def _report_spike(name: str, sweep: Points, source: Source) -> None:
+    x, y = sweep.x, sweep.y
+    if len(x) < 5:
+        return
+    between = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
+    miss = np.abs(y[1:-1] - between)
+    if miss.max() > max(_SPIKE * np.ptp(y), 1.5 * np.median(miss), 1e-3):
+        worst = miss.argmax() + 1
+        source.warn(
+            f"{sweep.row(worst)}: a {name} of {np.degrees(y[worst]):g} deg is far from its neighbours; is it mistyped?"
+        )

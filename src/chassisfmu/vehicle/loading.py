@@ -1,0 +1,137 @@
+"""From a vehicle file to a checked configuration of each model that it says enough about."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chassisfmu.errors import InputError
+from chassisfmu.modelling.configuration import Configuration, configure
+from chassisfmu.models import MODELS, MappedSuspension
+from chassisfmu.vehicle import values
+from chassisfmu.vehicle.description import Description, describe
+from chassisfmu.vehicle.document import read_document, validate
+from chassisfmu.vehicle.figures import Figure, check_figures, implausible
+from chassisfmu.vehicle.rates import Rates, design_rates
+from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.sections import read_section, table_names
+from chassisfmu.vehicle.values import Derived, Suspension
+
+_ON_THE_SUSPENSION = {"HalfCar": values.half_car, "Bicycle": values.bicycle, "FullVehicle": values.full_vehicle}
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    path: Path
+    description: Description
+    configurations: dict[str, Configuration]  # the models that the file yields, by name
+    left_out: dict[str, str]  # the others, and why
+    warnings: list[str]  # what looks wrong
+    assumptions: list[str]  # neutral and generic values that stand in for what the file does not say
+    figures: list[Figure]  # what an engineer checks first
+
+    @property
+    def name(self) -> str:
+        return self.description.name
+
+
+def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Vehicle:
+    """Read a vehicle file, or raise InputError with every problem in it.
+
+    `overrides` sets values as if the file held them, by dotted path: "body.mass", "axle.1.damper.scale"
+    (axles count from 1), "HalfCar.kf". Files are parsed once, so loading again with other overrides is quick.
+    """
+    remarks = Remarks(Path(path))
+    document = read_document(remarks.path, overrides or {})
+    description = describe(validate(document, remarks), remarks)
+    sections = {
+        name: read_section(model, document[name], remarks) for name, model in MODELS.items() if name in document
+    }
+    models = _Models(description, sections, remarks)
+    suspension = models.suspension()
+    for name, derive in _ON_THE_SUSPENSION.items():
+        models.configure(name, derive(description, suspension))
+    remarks.stop_at_problems()
+
+    configurations = {name: models.configurations[name] for name in MODELS if name in models.configurations}
+    figures = check_figures(description, suspension.rates, configurations.get("Bicycle"))
+    for place, text in implausible(figures):
+        remarks.warn(place, text)
+    warnings, assumptions = (list(dict.fromkeys(texts)) for texts in (remarks.warnings, remarks.assumptions))
+    return Vehicle(remarks.path, description, configurations, models.left_out, warnings, assumptions, figures)
+
+
+class _Models:
+    """Lays each model's own section over the values that follow from the description."""
+
+    def __init__(self, description: Description, sections: Mapping[str, dict[str, Any]], remarks: Remarks) -> None:
+        self.description, self.sections, self.remarks = description, sections, remarks
+        self.configurations: dict[str, Configuration] = {}
+        self.left_out: dict[str, str] = {}
+
+    def suspension(self) -> Suspension:
+        """Configure MappedSuspension. What its section says of the suspension holds for the other models too."""
+        name, axles = MappedSuspension.__name__, self.description.axles
+        section, derived = self.sections.get(name, {}), Derived()
+        if axles and section.get("NumAxl", len(axles)) != len(axles):
+            self.remarks.problem(
+                f"[{name}] NumAxl", f"is {section['NumAxl']!r}, but the file describes {len(axles)} axles"
+            )
+            return Suspension(Derived(lacking={"tables": ("[[axle]]",)}), [])
+        with self.remarks.at("axle"):
+            derived = values.mapped_suspension(self.description, has_tables=_has_tables(section))
+        configuration = self.configure(name, derived)
+        shared = MODELS["FullVehicle"].declarations()
+        own = {key: value for key, value in section.items() if key in shared and configuration}
+        lacking = {key: keys for key, keys in derived.lacking.items() if key not in own}
+        rates: Sequence[Rates] = design_rates(configuration.values) if configuration and not lacking else []
+        for number, rate in enumerate(rates, 1):
+            if rate.spring <= 0 or rate.damping < 0:
+                self.remarks.warn(
+                    f"[{name}] tables", f"on axle {number} the force does not rise with compression and its speed"
+                )
+                lacking["tables"], rates = ("tables whose force rises with compression and its speed",), []
+        if not rates and not lacking:
+            lacking["tables"] = ("a sound suspension",)
+        return Suspension(Derived(derived.values | own, lacking), rates)
+
+    def configure(self, name: str, derived: Derived) -> Configuration | None:
+        section, place = self.sections.get(name), f"[{name}]"
+        given = dict(derived.values)
+        if section and _has_tables(section):
+            given = {key: value for key, value in given.items() if not key.startswith(("f_susp_", "geometry_axis"))}
+        elif section and "geometry_axis" in section and "geometry_axis" in given:
+            self.remarks.problem(f"{place} geometry_axis", "belongs beside tables, and this section has none")
+        stated = {*(section or ()), *(["tables"] if section and _has_tables(section) else [])}
+        lacking = {key: keys for key, keys in derived.lacking.items() if key not in stated}
+        needs = list(dict.fromkeys(key for keys in lacking.values() for key in keys))
+        # A layout that does not fit is the whole reason.
+        needs = [key for key in needs if key.startswith("two axles")][:1] or needs
+        is_physical = bool(self.description.axles or self.description.body.model_fields_set)
+        if lacking and section is None:
+            self.left_out[name] = f"it needs {', '.join(needs)}" if is_physical else f"the file has no {place}"
+            return None
+        if lacking and is_physical:
+            self.remarks.warn(
+                place,
+                f"{', '.join(lacking)} stay at the model's defaults, which are another car's; "
+                f"to follow from this file they need {', '.join(needs)}",
+            )
+        for text in derived.assumptions:
+            self.remarks.assume(name, text)
+        try:
+            self.configurations[name] = configure(
+                MODELS[name], given | (section or {}), f"{self.remarks.path}: {place}"
+            )
+        except InputError as error:
+            if section is None:
+                causes = (problem.partition(f"{place} ")[2] for problem in error.problems)
+                self.left_out[name] = f"its values would be out of range: {'; '.join(causes)}"
+            else:
+                self.remarks.problems += error.problems
+        return self.configurations.get(name)
+
+
+def _has_tables(section: Mapping[str, Any]) -> bool:
+    return any(name in section for name in table_names(MappedSuspension))

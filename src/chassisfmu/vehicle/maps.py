@@ -1,0 +1,89 @@
+"""MappedSuspension's tables, generated from the axles' curves.
+
+Every point of every curve becomes a breakpoint, so the tables' linear lookups give the user's points exactly.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.modelling.configuration import MAX_TABLE_VALUES
+from chassisfmu.vehicle.curve import Curve, Vector, total, union
+from chassisfmu.vehicle.description import Axle, MissingError
+from chassisfmu.vehicle.forces import RATE_TRAVEL
+from chassisfmu.vehicle.kinematics import ANGLES
+
+# Energy and power curve between the user's points, so the axes get at least these.
+_TRAVELS = np.linspace(-0.15, 0.15, 61)
+_SPEEDS = np.outer([-1, 1], 0.01 * 1.4 ** np.arange(19)).ravel()
+
+
+def generate(axles: Sequence[Axle]) -> dict[str, Any]:
+    """Return the six f_susp_* arrays, and the geometry_axis that goes with them."""
+    springs, dampers, absent = [], [], []
+    for axle in axles:
+        absent += [f"{axle.place}.{key}" for key in ("spring", "damper") if not getattr(axle, key)]
+        if axle.spring and axle.damper:
+            springs.append(total(axle.spring.curve, *(stop.curve for stop in axle.stops)))
+            dampers.append(axle.damper.curve)
+    if absent or not axles:
+        raise MissingError(*absent or ["[[axle]]"])
+
+    angle_curves = [curve for axle in axles for angle in axle.angles.values() for curve in angle.curves]
+    travel = _centred(_refined([curve.x for curve in (*springs, *angle_curves)], _TRAVELS))
+    speed = _refined([damper.x for damper in dampers], _SPEEDS)
+    grids = [angle.steer for axle in axles if axle.steered for angle in axle.angles.values() if len(angle.steer) > 1]
+    steer = union([0.0], *grids)
+    shape = (len(travel), len(speed), len(steer), len(axles), 4)
+    if math.prod(shape) > MAX_TABLE_VALUES:
+        raise InputError(
+            f"the curves need a force table of {' × '.join(map(str, shape))} values (travels, speeds, steering "
+            f"angles, axles, channels), more than the limit of {MAX_TABLE_VALUES:,}; thin the densest curves by "
+            'adding tolerance = "5 N" to their entries (for kinematics, tolerance = "0.005 deg")'
+        )
+
+    forces, geometry = np.zeros(shape), np.zeros((len(travel), len(steer), len(axles), len(ANGLES)))
+    for index, (axle, spring, damper) in enumerate(zip(axles, springs, dampers, strict=True)):
+        forces[..., index, 0] = (spring(travel)[:, None] + damper(speed))[..., None]
+        forces[..., index, 2] = _stored_energy(spring, travel)[:, None, None]
+        forces[..., index, 3] = (damper(speed) * speed)[:, None]
+        for name, angle in axle.angles.items():
+            geometry[..., index, ANGLES.index(name)] = angle(travel, steer)
+    return {
+        "geometry_axis": "compression",
+        "f_susp_dz_bp": travel,
+        "f_susp_dzdot_bp": speed,
+        "f_susp_strgdelta_bp": steer,
+        "f_susp_axl_bp": np.arange(1.0, len(axles) + 1),
+        "f_susp_fmz": forces,
+        "f_susp_geom": geometry,
+    }
+
+
+def _refined(axes: Sequence[Vector], extra: Vector) -> Vector:
+    """Join the axes, with zero inside, and with those of `extra` that fall between their ends."""
+    points = union([-RATE_TRAVEL, 0.0, RATE_TRAVEL], *axes)
+    return union(points, extra[(points[0] < extra) & (extra < points[-1])])
+
+
+def _centred(travel: Vector) -> Vector:
+    """Add points to the side that has fewer: the suspension's height is zero at the median breakpoint."""
+    surplus = int(np.sign(travel).sum())
+    if surplus < 0:
+        return -_centred(-travel[::-1])[::-1] + 0.0
+    rebound = travel[travel <= 0]
+    # The gaps share the new points by their widths.
+    shares = np.diff(np.round(surplus * (1 - rebound / rebound[0]) + 1e-3)).astype(int)
+    added = [np.linspace(rebound[gap], rebound[gap + 1], shares[gap] + 2)[1:-1] for gap in np.flatnonzero(shares)]
+    return np.sort(np.concatenate([travel, *added]))
+
+
+def _stored_energy(spring: Curve, travel: Vector) -> Vector:
+    """Return the work done on spring and stops; at the design position, that of a linear spring's preload."""
+    force = spring(travel)
+    work = np.append(0.0, np.cumsum(np.diff(travel) * (force[1:] + force[:-1]) / 2))
+    work -= work[np.abs(travel).argmin()]
+    return work + max(float(spring(0.0)) ** 2 / (2 * spring.slope(RATE_TRAVEL)), -work.min())

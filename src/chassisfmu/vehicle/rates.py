@@ -1,0 +1,74 @@
+"""What a suspension's tables and bars amount to at the design position, generated or the user's own."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chassisfmu.vehicle.curve import Vector, interpolate
+from chassisfmu.vehicle.forces import RATE_SPEED, RATE_TRAVEL
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Of one wheel. Slopes are per metre of compression."""
+
+    wheels: int
+    preload: float
+    spring: float
+    bump_damping: float
+    rebound_damping: float
+    bar: float  # force per travel when the two wheels move opposite ways
+    camber: float
+    camber_slope: float
+    toe: float
+    toe_slope: float
+
+    @property
+    def damping(self) -> float:
+        return (self.bump_damping + self.rebound_damping) / 2
+
+
+def force_at(suspension: Mapping[str, Any], axle: int, travel: ArrayLike, speed: ArrayLike) -> Vector:
+    """Return the force table on the grid of travel × speed, with the wheels straight."""
+    values = suspension["f_susp_fmz"][..., 0]
+    for axis, at in (("dz", travel), ("dzdot", speed), ("strgdelta", [0.0]), ("axl", [axle])):
+        values = interpolate(suspension[f"f_susp_{axis}_bp"], values, at).transpose(1, 2, 3, 0)
+    return values[:, :, 0, 0]
+
+
+def angles_at(suspension: Mapping[str, Any], axle: int, travel: ArrayLike, steer: float = 0.0) -> Vector:
+    """Return the left wheel's camber, caster and toe, each over `travel`."""
+    direction = 1 if suspension["geometry_axis"] == "compression" else -1
+    values = interpolate(suspension["f_susp_dz_bp"], suspension["f_susp_geom"], direction * np.asarray(travel))
+    values = interpolate(suspension["f_susp_strgdelta_bp"], values.transpose(1, 2, 3, 0), steer)
+    return interpolate(suspension["f_susp_axl_bp"], values, axle)
+
+
+def design_rates(suspension: Mapping[str, Any]) -> list[Rates]:
+    """`suspension` holds the values of a configured MappedSuspension."""
+    travel, speed = np.outer([RATE_TRAVEL, RATE_SPEED], [-1, 0, 1])
+    found = []
+    for index, wheels in enumerate(suspension["NumTracksByAxl"]):
+        force = force_at(suspension, index + 1, travel, speed).tolist()
+        camber, _, toe = angles_at(suspension, index + 1, travel).tolist()
+        arm, neutral, torsion = (suspension[f"AntiSway{name}"][index] for name in ("R", "NtrlAng", "TrsK"))
+        has_bar = suspension["AntiSwayEnByAxl"][index] and wheels == 2
+        found.append(
+            Rates(
+                wheels=wheels,
+                preload=force[1][1],
+                spring=(force[2][1] - force[0][1]) / (2 * RATE_TRAVEL),
+                bump_damping=(force[1][2] - force[1][1]) / RATE_SPEED,
+                rebound_damping=(force[1][1] - force[1][0]) / RATE_SPEED,
+                bar=2 * torsion * (math.cos(neutral) / arm) ** 2 if has_bar else 0.0,
+                camber=camber[1],
+                camber_slope=(camber[2] - camber[0]) / (2 * RATE_TRAVEL),
+                toe=toe[1],
+                toe_slope=(toe[2] - toe[0]) / (2 * RATE_TRAVEL),
+            )
+        )
+    return found

@@ -1,0 +1,243 @@
+"""The physical sections of a vehicle file: their keys, units and limits. Validated values are SI."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
+
+from chassisfmu.errors import suggestion
+from chassisfmu.files import UnitError, to_si
+
+MAX_AXLES = 32
+MAX_POINTS = 100_000
+MAX_ANGLE = 0.7  # rad; a larger camber, caster or toe is a number of degrees without its unit
+
+
+def quantity(unit: str, low: float, high: float) -> BeforeValidator:
+    """A number in `unit`, or a text with any unit. The limits are wide: they catch a forgotten unit."""
+
+    def convert(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float | str):
+            raise ValueError("must be a number" + (f', or a text like "1.5 {unit}"' if unit else ""))
+        try:
+            number = to_si(value, unit)
+        except UnitError as error:
+            raise ValueError(str(error)) from None
+        if not low <= number <= high:
+            hint = f" (a bare number is in {unit})" if unit and not isinstance(value, str) else ""
+            raise ValueError(f"{value!r} must be from {low:g} to {high:g} {unit}".rstrip() + hint)
+        return number
+
+    return BeforeValidator(convert)
+
+
+Mass = Annotated[float, quantity("kg", 1e-3, 1e7)]
+Inertia = Annotated[float, quantity("kg.m2", 1e-6, 1e10)]
+Size = Annotated[float, quantity("m", 0.01, 10)]
+Position = Annotated[float, quantity("m", -100, 100)]
+Force = Annotated[float, quantity("N", 0, 1e8)]
+Rate = Annotated[float, quantity("N/m", 1, 1e10)]
+Damping = Annotated[float, quantity("N.s/m", 0, 1e8)]
+Ratio = Annotated[float, quantity("", 0.01, 100)]
+Share = Annotated[float, quantity("", 0, 100)]
+Gap = Annotated[float, quantity("m", 0, 2)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    # `spring = "28 N/mm"` is short for `spring = { rate = "28 N/mm" }`.
+    shorthand: ClassVar[str | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        return {cls.shorthand: value} if cls.shorthand and isinstance(value, int | float | str) else value
+
+
+class Data(Section):
+    """An entry that can take its numbers from a file."""
+
+    roles: ClassVar[tuple[str, ...]]
+
+    file: str | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    columns: Mapping[str, StrictInt | str] = {}
+    units: Mapping[str, str] = {}
+    signs: Mapping[str, Literal[1, -1]] = {}
+
+    @model_validator(mode="after")
+    def _check_roles(self) -> "Data":
+        for key in ("columns", "units", "signs"):
+            for role in getattr(self, key):
+                if role not in self.roles:
+                    raise ValueError(f"{key}.{role} is unknown; {suggestion(role, self.roles)}")
+        return self
+
+
+class CurveData(Data):
+    """An entry that is one of: a few numbers, inline points or a file."""
+
+    numbers: ClassVar[tuple[str, ...]] = ("rate",)
+
+    points: Annotated[list[list[Any]], Field(min_length=1, max_length=MAX_POINTS)] | None = None
+
+    @model_validator(mode="after")
+    def _check_form(self) -> "CurveData":
+        given = [key for key in self.numbers if getattr(self, key) is not None][:1]
+        given += [key for key in ("points", "file") if getattr(self, key) is not None]
+        if len(given) != 1:
+            found = f", not {' and '.join(given)}" if given else ""
+            raise ValueError(f"give one of {self.numbers[0]}, points or file{found}")
+        allowed = {"file": ("sheet", "decimal", "columns", "units", "signs"), "points": ("units", "signs")}
+        for key in allowed["file"]:
+            if getattr(self, key) and key not in allowed.get(given[0], ()):
+                raise ValueError(f"{key} has no meaning beside {given[0]}")
+        return self
+
+
+class ForceData(CurveData):
+    shorthand = "rate"
+
+    motion_ratio: Ratio = 1.0
+    tolerance: Force | None = None
+
+
+class Spring(ForceData):
+    roles = ("travel", "force")
+
+    rate: Rate | None = None
+    scale: Ratio = 1.0
+    preload: Force | None = None
+    design_travel: Annotated[float, quantity("m", -2, 2)] | None = None
+    from_free_length: StrictBool = False
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> "Spring":
+        if self.design_travel is not None and self.from_free_length:
+            raise ValueError("give design_travel or from_free_length, not both")
+        return self
+
+
+class Stop(ForceData):
+    roles = ("travel", "force")
+
+    rate: Rate | None = None
+    gap: Gap | None = None
+
+    @model_validator(mode="after")
+    def _check_gap(self) -> "Stop":
+        if self.gap is None:
+            raise ValueError('add the wheel travel at which the stop is touched, like gap = "60 mm"')
+        return self
+
+
+class Damper(ForceData):
+    roles = ("speed", "force", "bump", "rebound", "bump_speed", "rebound_speed")
+    numbers = ("rate", "bump", "rebound")
+
+    rate: Damping | None = None
+    bump: Damping | None = None
+    rebound: Damping | None = None
+    scale: Share = 1.0
+    symmetric: StrictBool = False
+    gas_force: Annotated[float, quantity("N", -1e8, 1e8)] = 0.0
+
+    @model_validator(mode="after")
+    def _check_rates(self) -> "Damper":
+        if (self.bump is None) != (self.rebound is None) or None not in (self.rate, self.bump):
+            raise ValueError("give either rate, or both bump and rebound")
+        return self
+
+
+class Angle(CurveData):
+    shorthand = "static"
+    roles = ("travel", "steer", "angle")
+    numbers = ("static", "rate")
+
+    static: Annotated[float, quantity("rad", -MAX_ANGLE, MAX_ANGLE)] | None = None
+    rate: Annotated[float, quantity("rad/m", -10, 10)] | None = None
+
+
+class Kinematics(Data):
+    roles = ("travel", "steer", "camber", "caster", "toe")
+
+    camber: Angle | None = None
+    caster: Angle | None = None
+    toe: Angle | None = None
+    toe_includes_steer: StrictBool = False
+    steer_per_rack_travel: Annotated[float, quantity("rad/m", -1000, 1000)] | None = None
+    steering_ratio: Ratio | None = None
+    tolerance: Annotated[float, quantity("rad", 0, 0.1)] | None = None
+
+
+class Bar(Section):
+    shorthand = "roll_stiffness"
+
+    roll_stiffness: Annotated[float, quantity("N.m/rad", 0, 1e9)] | None = None
+    torsion_rate: Annotated[float, quantity("N.m/rad", 0, 1e9)] | None = None
+    arm: Size | None = None
+    motion_ratio: Ratio = 1.0
+
+    @model_validator(mode="after")
+    def _check_form(self) -> "Bar":
+        if self.model_fields_set - {"motion_ratio"} != {"torsion_rate", "arm"} and (
+            self.model_fields_set != {"roll_stiffness"}
+        ):
+            raise ValueError("give either roll_stiffness, or torsion_rate and arm (and perhaps motion_ratio)")
+        return self
+
+
+class Tire(Section):
+    radius: Size | None = None
+    vertical_rate: Rate | None = None
+    cornering_stiffness: Annotated[float, quantity("N/rad", 1, 1e8)] | None = None
+    nominal_load: Annotated[float, quantity("N", 1, 1e8)] | None = None
+    vertical_damping: Damping | None = None
+    spin_inertia: Annotated[float, quantity("kg.m2", 1e-4, 1e5)] | None = None
+    slip_stiffness: Annotated[float, quantity("N", 1, 1e9)] | None = None
+    camber_stiffness: Annotated[float, quantity("N/rad", 0, 1e8)] | None = None
+    cornering_peak_load: Annotated[float, quantity("", 0.5, 1e6)] | None = None
+    friction: Annotated[float, quantity("", 0.01, 5)] | None = None
+    friction_load_sensitivity: Annotated[float, quantity("", 0, 0.5)] | None = None
+    shape: Annotated[float, quantity("", 1, 1.99)] | None = None
+    curvature: Annotated[float, quantity("", -10, 1)] | None = None
+    longitudinal_relaxation: Size | None = None
+    lateral_relaxation: Size | None = None
+    pneumatic_trail: Annotated[float, quantity("m", 0, 1)] | None = None
+    rolling_resistance: Annotated[float, quantity("", 0, 1)] | None = None
+
+
+class Axle(Section):
+    position: Position | None = None
+    track: Size | None = None
+    wheels: Annotated[StrictInt, Field(ge=1, le=16)] = 2
+    steered: bool | None = None
+    unsprung_mass: Annotated[float, quantity("kg", 0, 1e5)] | None = None
+    sprung_load: Force | None = None
+    spring: Spring | None = None
+    damper: Damper | None = None
+    bump_stop: Stop | None = None
+    rebound_stop: Stop | None = None
+    anti_roll_bar: Bar | None = None
+    kinematics: Kinematics | None = None
+    tire: Tire = Field(default_factory=Tire)
+
+
+class Body(Section):
+    mass: Mass | None = None
+    cg_position: Position | None = None
+    cg_height: Annotated[float, quantity("m", 0, 10)] | None = None
+    roll_inertia: Inertia | None = None
+    pitch_inertia: Inertia | None = None
+    yaw_inertia: Inertia | None = None
+    drag_area: Annotated[float, quantity("m2", 0, 100)] | None = None
+
+
+class VehicleFile(Section):
+    name: str | None = None
+    gravity: Annotated[float, quantity("m/s2", 0.01, 100)] = 9.81
+    body: Body = Field(default_factory=Body)
+    tire: Tire = Field(default_factory=Tire)
+    axle: Annotated[list[Axle], Field(max_length=MAX_AXLES)] = []

@@ -1,0 +1,66 @@
+"""A model's own section: values by the model's names, with units, and its tables from a file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files import read_arrays, to_si
+from chassisfmu.modelling import Breakpoints, Model, Option, Table
+from chassisfmu.vehicle.memo import parsed
+from chassisfmu.vehicle.remarks import Remarks
+
+_MAX_DIMENSIONS = 6
+
+
+def table_names(model: type[Model]) -> list[str]:
+    return [name for name, declared in model.declarations().items() if isinstance(declared, Breakpoints | Table)]
+
+
+def read_section(model: type[Model], section: Any, remarks: Remarks) -> dict[str, Any]:
+    """Return the section's values in SI. Checking them against the model is left to `configure`."""
+    place = f"[{model.__name__}]"
+    if not isinstance(section, dict):
+        remarks.problem(model.__name__, f"must be a section, which starts with the line {place}")
+        return {}
+    declarations = model.declarations()
+    values: dict[str, Any] = {}
+    for name, value in section.items():
+        with remarks.at(f"{place} {name}"):
+            declared = declarations.get(name)
+            if name == "tables" and (names := table_names(model)):
+                if not isinstance(value, str):
+                    raise InputError("must be the name of a .mat or .npz file")
+                tables = parsed(_read_tables, remarks.path.parent / value, names=tuple(names))
+                values = tables | values
+            elif declared is None and table_names(model) and name.casefold() in ("table", "tables"):
+                raise InputError("unknown name; did you mean tables?")
+            elif declared is None or isinstance(declared, Option):
+                values[name] = value
+            else:
+                values[name] = _in_unit(value, declared.unit, _MAX_DIMENSIONS)
+    return values
+
+
+def _in_unit(value: Any, unit: str, depth: int) -> Any:
+    if isinstance(value, list) and depth:
+        return [_in_unit(item, unit, depth - 1) for item in value]
+    return to_si(value, unit) if isinstance(value, str) else value
+
+
+def _read_tables(path: Path, names: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """The arrays may be the file's variables, or the fields of a struct in it."""
+    tables: dict[str, np.ndarray] = {}
+    for full_name, array in read_arrays(path, names).items():
+        name = full_name.rpartition(".")[2]
+        if tables.setdefault(name, array) is not array:
+            raise InputError(f"{path}: holds {name} more than once")
+        array.flags.writeable = False
+    if absent := [name for name in names if name not in tables]:
+        others = [name for name in read_arrays(path) if name.rpartition(".")[2] not in names]
+        hints = [f"; {suggestion(name, others)}" if others else "" for name in absent]
+        raise InputError(
+            *(f"{path}: has no array of real numbers named {n}{h}" for n, h in zip(absent, hints, strict=True))
+        )
+    return tables
