@@ -36,9 +36,7 @@ def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str
     sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
     guid = _guid(trace, "native", sources)
     sources["data.c"] = c_source.data_source(trace, _braced(guid))
-    files = _common_files(trace, "native", guid) | {
-        f"sources/{name}": content for name, content in sources.items()
-    }
+    files = _common_files(trace, "native", guid) | {f"sources/{name}": content for name, content in sources.items()}
     for platform in platforms:
         files |= compiler.compile_library(trace.configuration.name, sources, platform, progress)
     return files
@@ -102,13 +100,7 @@ def _xml(trace: Trace, kind: Kind, guid: str) -> bytes:
 def _guid(trace: Trace, kind: Kind, code: Mapping[str, bytes]) -> uuid.UUID:
     tables, index = trace.packed_tables
     warnings = repr(trace.interface.warnings).encode()
-    content = [
-        _xml(trace, kind, ""),
-        tables.data,
-        repr(index).encode(),
-        warnings,
-        *(code[f] for f in sorted(code)),
-    ]
+    content = [_xml(trace, kind, ""), tables.data, repr(index).encode(), warnings, *(code[f] for f in sorted(code))]
     return uuid.UUID(c_source.digest(*content))
 
 

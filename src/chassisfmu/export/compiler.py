@@ -64,17 +64,7 @@ def compile_library(
         for target in targets:
             _compile_model(name, folder, sources, target, progress)
             _zig(folder, target, "-c", "data.c", "-o", "data.o")
-            _zig(
-                folder,
-                target,
-                "-shared",
-                "-s",
-                "model.o",
-                "data.o",
-                *_LINK_FLAGS[suffix],
-                "-o",
-                name + suffix,
-            )
+            _zig(folder, target, "-shared", "-s", "model.o", "data.o", *_LINK_FLAGS[suffix], "-o", name + suffix)
             libraries.append((folder / (name + suffix)).read_bytes())
     if platform != "darwin64":
         return {f"binaries/{platform}/{name}{suffix}": libraries[0]}
@@ -89,11 +79,7 @@ def _compile_model(
     name: str, folder: Path, sources: Mapping[str, bytes], target: str, progress: Callable[[str], None]
 ) -> None:
     recipe = " ".join([importlib.metadata.version("ziglang"), target, *_FLAGS]).encode()
-    cached = (
-        cache_folder()
-        / "objects"
-        / f"{digest(recipe, *(sources[f] for f in sorted(sources) if f != 'data.c'))}.o"
-    )
+    cached = cache_folder() / "objects" / f"{digest(recipe, *(sources[f] for f in sorted(sources) if f != 'data.c'))}.o"
     if not cached.exists():
         slow = "; the first build for Windows takes minutes" if "windows" in target else ""
         progress(f"compiling {name} for {target}{slow}")
@@ -104,20 +90,10 @@ def _compile_model(
 
 
 def _zig(folder: Path, target: str, *arguments: str) -> None:
-    command = [
-        str(_package_folder("ziglang") / "zig"),
-        "cc",
-        "-target",
-        target,
-        "-mcpu=baseline",
-        *_FLAGS,
-        *arguments,
-    ]
+    command = [str(_package_folder("ziglang") / "zig"), "cc", "-target", target, "-mcpu=baseline", *_FLAGS, *arguments]
     # Zig would keep every build's object, tables and all, in its own cache for ever.
     environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder / "zig")}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace"
-    )
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise BuildError(f"the C compiler failed for {target}:\n{done.stderr[-2000:]}")
 
@@ -125,9 +101,7 @@ def _zig(folder: Path, target: str, *arguments: str) -> None:
 def _package_folder(package: str) -> Path:
     spec = importlib.util.find_spec(package)
     if spec is None or spec.origin is None:
-        raise BuildError(
-            f"the native kind needs the package {package}; install it, or build with --kind python"
-        )
+        raise BuildError(f"the native kind needs the package {package}; install it, or build with --kind python")
     return Path(spec.origin).parent
 
 

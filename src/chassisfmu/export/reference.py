@@ -48,22 +48,13 @@ def _rows(configuration: Configuration) -> Iterator[tuple[str, ...]]:
             label = f"{name}[a]"
         role = "state, output" if isinstance(declaration, State) and declaration.output else declaration.role
         unit = "" if declaration.unit == "1" else declaration.unit
-        yield (
-            label,
-            role,
-            unit,
-            _value(configuration.values.get(name)),
-            _limits(declaration),
-            declaration.description,
-        )
+        yield (label, role, unit, _value(configuration.values.get(name)), _limits(declaration), declaration.description)
 
 
 def _value(value: object) -> str:
     if isinstance(value, np.ndarray):
         return (
-            f"{len(value)} from {value[0]:g} to {value[-1]:g}"
-            if value.ndim == 1
-            else "×".join(map(str, value.shape))
+            f"{len(value)} from {value[0]:g} to {value[-1]:g}" if value.ndim == 1 else "×".join(map(str, value.shape))
         )
     if isinstance(value, list):
         texts = [_value(item) for item in value]

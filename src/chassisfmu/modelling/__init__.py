@@ -23,17 +23,7 @@ from chassisfmu.modelling.maths import (
     where,
 )
 from chassisfmu.modelling.model import Model
-from chassisfmu.modelling.variables import (
-    Breakpoints,
-    Bus,
-    Constant,
-    Input,
-    Option,
-    Output,
-    Parameter,
-    State,
-    Table,
-)
+from chassisfmu.modelling.variables import Breakpoints, Bus, Constant, Input, Option, Output, Parameter, State, Table
 
 __all__ = [
     "Breakpoints",

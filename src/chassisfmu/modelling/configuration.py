@@ -44,9 +44,7 @@ class Configuration:
         return SimpleNamespace(**self.values)
 
 
-def configure(
-    model: "type[Model]", values: Mapping[str, Any] | None = None, place: str = ""
-) -> Configuration:
+def configure(model: "type[Model]", values: Mapping[str, Any] | None = None, place: str = "") -> Configuration:
     """Complete `values` with the model's defaults. Raise InputError with every problem, each after `place`."""
     given = dict(values or {})
     declared = {
@@ -55,9 +53,7 @@ def configure(
         if isinstance(declaration, Input | Parameter | Constant | Option | Breakpoints | Table)
     }
     settable = [name for name, declaration in declared.items() if not getattr(declaration, "derived", False)]
-    problems = [
-        f"{name}: unknown name; {suggestion(name, settable)}" for name in given if name not in settable
-    ]
+    problems = [f"{name}: unknown name; {suggestion(name, settable)}" for name in given if name not in settable]
     problems += _incomplete_tables(declared, given)
 
     layout = SimpleNamespace()
@@ -101,9 +97,7 @@ def _checked(name: str, declaration: Declaration, value: Any, layout: SimpleName
     return _elements(name, declaration, value, declaration.sizes(layout), ())
 
 
-def _elements(
-    name: str, declaration: Declaration, value: Any, sizes: tuple[int, ...], at: tuple[int, ...]
-) -> Any:
+def _elements(name: str, declaration: Declaration, value: Any, sizes: tuple[int, ...], at: tuple[int, ...]) -> Any:
     if not sizes:
         return _number(element_name(name, at), declaration, value)
     items = value.tolist() if isinstance(value, np.ndarray) else value
@@ -111,9 +105,7 @@ def _elements(
         _number(element_name(name, at), declaration, items)
         items = [items] * sizes[0]
     if len(items) != sizes[0]:
-        raise ValueError(
-            f"{element_name(name, at)}: has {len(items)} values; give {sizes[0]}, or one for all"
-        )
+        raise ValueError(f"{element_name(name, at)}: has {len(items)} values; give {sizes[0]}, or one for all")
     return [_elements(name, declaration, item, sizes[1:], (*at, i)) for i, item in enumerate(items, 1)]
 
 
@@ -151,9 +143,7 @@ def _finite_array(name: str, value: Any) -> np.ndarray:
     finite = np.isfinite(array)
     if not finite.all():
         first = np.unravel_index(finite.argmin(), array.shape)
-        raise ValueError(
-            f"{element_name(name, tuple(int(i) + 1 for i in first))} = {array[first]}: must be finite"
-        )
+        raise ValueError(f"{element_name(name, tuple(int(i) + 1 for i in first))} = {array[first]}: must be finite")
     return array.astype(float, copy=False)
 
 

@@ -36,27 +36,19 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
     categories = SubElement(root, "LogCategories")
     for name, description in _LOG_CATEGORIES.items():
         SubElement(categories, "Category", name=name, description=description)
-    SubElement(
-        root,
-        "DefaultExperiment",
-        startTime="0.0",
-        stopTime=str(model.stop_time),
-        stepSize=str(model.step_size),
-    )
+    SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
     variables = SubElement(root, "ModelVariables")
-    for variable in interface.variables:
+    # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
+    # Its value reference is 0, so every other one is also its variable's index in this list.
+    for variable in interface.variables[1:]:
         _add_variable(variables, variable, len(interface.states))
 
     structure = SubElement(root, "ModelStructure")
     outputs = [variable for variable in interface.variables if variable.is_output]
-    _add_unknowns(structure, "Outputs", outputs, trace.dependencies, ("time", "input", "state"))
-    _add_unknowns(
-        structure, "Derivatives", interface.derivatives, trace.dependencies, ("time", "input", "state")
-    )
+    _add_unknowns(structure, "Outputs", outputs, trace.dependencies, ("input", "state"))
+    _add_unknowns(structure, "Derivatives", interface.derivatives, trace.dependencies, ("input", "state"))
     unknowns = interface.states + interface.results
-    _add_unknowns(
-        structure, "InitialUnknowns", unknowns, trace.initial_dependencies, ("time", "input", "parameter")
-    )
+    _add_unknowns(structure, "InitialUnknowns", unknowns, trace.initial_dependencies, ("input", "parameter"))
     return root
 
 
@@ -97,9 +89,9 @@ def _add_variable(parent: Element, variable: Variable, state_count: int) -> None
     is_real = declaration.type == "Real"
     varying = "continuous" if is_real else "discrete"
     calculated = {"variability": varying, "initial": "calculated"}
-    constant = {"causality": "local", "variability": "constant", "initial": "exact"}
+    # Not variability="constant": OpenModelica imports that without its value, and then refuses the model.
+    constant = {"causality": "local", "variability": "fixed", "initial": "calculated"}
     kind = {
-        "time": {"causality": "independent", "variability": "continuous"},
         "input": {"causality": "input", "variability": varying},
         "parameter": {"causality": "parameter", "variability": "fixed", "initial": "exact"},
         "constant": constant,
@@ -127,7 +119,7 @@ def _add_variable(parent: Element, variable: Variable, state_count: int) -> None
     if variable.role == "input" or kind.get("initial") == "exact":
         value.set("start", text(variable.start))
     if variable.role == "derivative":
-        value.set("derivative", str(variable.reference - state_count + 1))
+        value.set("derivative", str(variable.reference - state_count))
 
 
 def _add_unknowns(
@@ -141,5 +133,5 @@ def _add_unknowns(
         section = SubElement(structure, tag)
         for unknown in unknowns:
             knowns = (known for known in dependencies[unknown.reference] if known.role in known_roles)
-            indices = " ".join(str(known.reference + 1) for known in knowns)
-            SubElement(section, "Unknown", index=str(unknown.reference + 1), dependencies=indices)
+            indices = " ".join(str(known.reference) for known in knowns)
+            SubElement(section, "Unknown", index=str(unknown.reference), dependencies=indices)

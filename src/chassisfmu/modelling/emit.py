@@ -24,10 +24,7 @@ class Emitter:
         "le": "({0} <= {1})",
         "eq": "({0} == {1})",
         "ne": "({0} != {1})",
-        **{
-            name: f"{name}({{0}})"
-            for name in ("atan", "tanh", "fabs", "exp", "log", "asin", "acos", "tan", "floor")
-        },
+        **{name: f"{name}({{0}})" for name in ("atan", "tanh", "fabs", "exp", "log", "asin", "acos", "tan", "floor")},
         "atan2": "atan2({0}, {1})",
         "pow": "pow({0}, {1})",
         "constpow": "pow({0}, {1})",

@@ -80,9 +80,7 @@ class Graph:
                 registers[writes[0]] = self.node(operation, [registers[register] for register in reads])
         return recorded
 
-    def define(
-        self, name: str, inputs: dict[str, list[Signal]], outputs: dict[str, Sequence[Scalar]]
-    ) -> None:
+    def define(self, name: str, inputs: dict[str, list[Signal]], outputs: dict[str, Sequence[Scalar]]) -> None:
         self.kernels[name] = Kernel(
             name,
             {array: self.record(values) for array, values in inputs.items()},

@@ -19,16 +19,10 @@ if TYPE_CHECKING:
 # The exact step costs the square of this, and a new step size its cube.
 _MAX_LINEAR_STATES = 12
 _RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", "sq", "inv"}
-# Step size × eigenvalue at which a fourth-order Runge-Kutta step turns unstable.
-_STABILITY_LIMIT = 2.7
 
 
 def define_integrators(
-    graph: Graph,
-    interface: Interface,
-    model: "type[Model]",
-    point: list[Signal],
-    derivatives: Sequence[Scalar],
+    graph: Graph, interface: Interface, model: "type[Model]", point: list[Signal], derivatives: Sequence[Scalar]
 ) -> bool:
     """Define `substep` and `ramp_substep`. For a linear model define the exact kernels too, and return True."""
     if not interface.states:
@@ -51,14 +45,10 @@ def _is_rational(graph: Graph, derivatives: Sequence[Scalar], time: Signal, stat
     nodes = graph.reachable(graph.record(derivatives))
     time_node, *state_nodes = graph.record([time, *states])
     on_states = [node for node, found in zip(nodes, graph.sources(nodes, state_nodes), strict=True) if found]
-    return time_node not in nodes and all(
-        graph.nodes[node].operation in _RATIONAL_OPERATIONS for node in on_states
-    )
+    return time_node not in nodes and all(graph.nodes[node].operation in _RATIONAL_OPERATIONS for node in on_states)
 
 
-def _define_exact_step(
-    graph: Graph, point: list[Signal], derivatives: Sequence[Scalar], system_matrix: Any
-) -> None:
+def _define_exact_step(graph: Graph, point: list[Signal], derivatives: Sequence[Scalar], system_matrix: Any) -> None:
     """x(t + h) = x + Psi x', where Psi is the integral of exp(A s) up to h: a short series, doubled to length."""
     count = len(derivatives)
     identity = casadi.SX.eye(count)
@@ -71,9 +61,7 @@ def _define_exact_step(
 
     graph.define("psi_reach", {}, {"step": [Signal(1e-3 / (1e-300 + casadi.norm_fro(system_matrix)))]})
     graph.define("psi_series", {"step": [step]}, {"psi": signals(series * step.expression)})
-    graph.define(
-        "psi_doubled", {"psi": elements}, {"doubled": signals(psi @ (2 * identity + system_matrix @ psi))}
-    )
+    graph.define("psi_doubled", {"psi": elements}, {"doubled": signals(psi @ (2 * identity + system_matrix @ psi))})
     states = signals(column(point[-count:]) + psi @ column(derivatives))
     graph.define("exact_step", {"point": point, "psi": elements}, {"states": states})
 
@@ -113,19 +101,21 @@ def _define_substep(
     k5 = column(results[:count])
 
     new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, end[-count:], strict=True)]
-    floors = [
-        model.absolute_tolerance * getattr(state.declaration, "nominal", 1.0) for state in interface.states
-    ]
+    floors = [model.absolute_tolerance * getattr(state.declaration, "nominal", 1.0) for state in interface.states]
     weights = 1 / (model.relative_tolerance * column(new_peaks) + column(floors))
 
     def size(change: Any) -> Signal:
         return Signal(casadi.sumsqr(change * weights))
 
     error = size(k1 + 3 * (k3 - k2 + k4) - 4 * k5) * (step / 24) ** 2
-    # Left alone, an unstable sub-step lets a stiff mode ring at the tolerance, which forces then magnify.
-    unstable = size(k5 - k4) * step**2 > _STABILITY_LIMIT**2 * size(corrected - predicted)
+    # A mode that is faster than the sub-step would ring on at the tolerance, which stiff forces then magnify.
+    # So the sub-step may outgrow a mode only once that has decayed a thousand times further.
+    # States that do not act on their own rate, such as a path, would only drown this estimate.
+    sources = graph.sources(graph.kernels["derivatives"].outputs["rates"], graph.record(point[-count:]))
+    decays = column([float(i in found) for i, found in enumerate(sources)])
+    too_fast = size(decays * (k5 - k4)) * step**2 > size(decays * (corrected - predicted))
     graph.define(
         name,
         {"point": point, "step": [step], "peaks": peaks, **({} if slopes is None else {"slopes": slopes})},
-        {"end": end + results, "new_peaks": new_peaks, "squared_error": [error * where(unstable, 1e6, 1.0)]},
+        {"end": end + results, "new_peaks": new_peaks, "squared_error": [error * where(too_fast, 1e6, 1.0)]},
     )

@@ -28,7 +28,7 @@ class Model(Slave):
     step_size: ClassVar[float] = 1e-3
 
     # A sub-step may err by relative_tolerance × (the state's peak so far) + absolute_tolerance × (its nominal).
-    relative_tolerance: ClassVar[float] = 1e-8
+    relative_tolerance: ClassVar[float] = 1e-9
     absolute_tolerance: ClassVar[float] = 1e-13
     max_substep: ClassVar[float] = 1.0
 

@@ -42,9 +42,7 @@ class Array:
 
     def _select(self, key: Any) -> tuple[list[Index], bool]:
         parts = key if isinstance(key, tuple) else (key,)
-        wanted = [
-            None if isinstance(part, slice) and part == slice(None) else part.__index__() for part in parts
-        ]
+        wanted = [None if isinstance(part, slice) and part == slice(None) else part.__index__() for part in parts]
         if tuple(wanted) in self.elements:
             return [tuple(wanted)], True
         found = [
@@ -98,9 +96,7 @@ def read(scope: "Model", variable: Variable) -> Scalar | None:
     if variable.index:
         value = value.elements[variable.index] if isinstance(value, Array) else None
     return (
-        value
-        if isinstance(value, Signal) or (hasattr(value, "__float__") and not getattr(value, "ndim", 0))
-        else None
+        value if isinstance(value, Signal) or (hasattr(value, "__float__") and not getattr(value, "ndim", 0)) else None
     )
 
 

@@ -257,9 +257,7 @@ class Slave(Fmi2Slave):
         if not 0 <= step_size < inf:
             raise FmiError(f"communicationStepSize = {step_size:g} must be positive and finite")
         if isfinite(current_time) and current_time + step_size > self._stop_time:
-            raise FmiError(
-                f"the step to time {current_time + step_size:.15g} passes stopTime = {self._stop_time:.15g}"
-            )
+            raise FmiError(f"the step to time {current_time + step_size:.15g} passes stopTime = {self._stop_time:.15g}")
         raise FmiError(
             f"currentCommunicationPoint = {current_time:.15g}, but the FMU is at time {self._values[0]:.15g}"
         )
@@ -277,9 +275,7 @@ class Slave(Fmi2Slave):
             self._psi = kernels["psi_series"]((part,))
             for _ in range(doublings):
                 self._psi = kernels["psi_doubled"](self._psi)
-        values[self._first_state : self._first_result] = kernels["exact_step"](
-            values[: self._first_result], self._psi
-        )
+        values[self._first_state : self._first_result] = kernels["exact_step"](values[: self._first_result], self._psi)
         self._is_stale = True
         self._check_states("has diverged")
 
@@ -314,8 +310,7 @@ class Slave(Fmi2Slave):
         self._refresh()
         rates = self._values[self._first_result :]
         speeds = [
-            abs(rate) / (peak + 1e-9) if isfinite(rate) else inf
-            for rate, peak in zip(rates, self._peaks, strict=False)
+            abs(rate) / (peak + 1e-9) if isfinite(rate) else inf for rate, peak in zip(rates, self._peaks, strict=False)
         ]
         fastest = speeds.index(max(speeds))
         state, rate = self._show(self._first_state + fastest), self._show(self._first_result + fastest)
@@ -329,13 +324,7 @@ class Slave(Fmi2Slave):
     @_fmi_call
     def _get_fmu_state(self) -> bytes:
         warned = [reference not in self._unwarned for reference in self._program.WARNINGS]
-        solver = [
-            _MODES.index(self._mode),
-            self._is_unprepared,
-            self._substep,
-            self._psi_step,
-            self._stop_time,
-        ]
+        solver = [_MODES.index(self._mode), self._is_unprepared, self._substep, self._psi_step, self._stop_time]
         variables = self._values[: self._first_parameter + self._program.PARAMETERS]
         payload = array("d", [*solver, *variables, *self._peaks, *warned]).tobytes()
         return payload + self._checksum(payload)
@@ -345,16 +334,14 @@ class Slave(Fmi2Slave):
         program, first = self._program, self._first_parameter
         count = first + program.PARAMETERS
         payload = state[:-4]
-        if len(payload) != 8 * (5 + count + program.STATES + len(program.WARNINGS)) or state[
-            -4:
-        ] != self._checksum(payload):
+        if len(payload) != 8 * (5 + count + program.STATES + len(program.WARNINGS)) or state[-4:] != self._checksum(
+            payload
+        ):
             raise FmiError(f"the state of {len(state)} bytes is damaged, or comes from another FMU")
         mode, is_unprepared, self._substep, self._psi_step, self._stop_time, *rest = array("d", payload)
         self._values[:count], self._peaks = rest[:count], rest[count : count + program.STATES]
         warned = rest[count + program.STATES :]
-        self._unwarned = [
-            reference for reference, done in zip(program.WARNINGS, warned, strict=True) if not done
-        ]
+        self._unwarned = [reference for reference, done in zip(program.WARNINGS, warned, strict=True) if not done]
         self._is_stale, self._is_unprepared = True, bool(is_unprepared)
         self._prepare()
         self._enter(_MODES[int(mode)])
@@ -390,9 +377,7 @@ class PackagedSlave(Slave):
     """The slave inside an FMU, whose entry script sets `program`."""
 
     program: ClassVar[Any]
-    _shared_tables: ClassVar["weakref.WeakValueDictionary[None, array[float]]"] = (
-        weakref.WeakValueDictionary()
-    )
+    _shared_tables: ClassVar["weakref.WeakValueDictionary[None, array[float]]"] = weakref.WeakValueDictionary()
     _pinned_library: ClassVar[ctypes.CDLL | None] = None
     _lock = threading.Lock()
 

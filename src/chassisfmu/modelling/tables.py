@@ -109,9 +109,7 @@ class Lookup:
                 outside |= (coordinate < self._entry(f"N[{at}]")) | (coordinate > self._entry(f"N[{at + 1}]"))
 
         names = channels or table.channels
-        at = self._store.position(
-            Slice(self._name, table.axes, tuple(fixed), tuple(map(table.channels.index, names)))
-        )
+        at = self._store.position(Slice(self._name, table.axes, tuple(fixed), tuple(map(table.channels.index, names))))
         origin = graph.node(
             "index", cells, f"N[{at}]" + "".join(f" + {{}} * N[{at + 1 + i}]" for i in range(len(cells)))
         )
@@ -126,6 +124,4 @@ class Lookup:
         return SimpleNamespace(outside=outside, **{name: blend(origin, 0, i) for i, name in enumerate(names)})
 
     def _entry(self, index: str, cells: Sequence[int] = (), offset: int = 0) -> Signal:
-        return self._graph.symbol(
-            self._graph.node("entry", (self._graph.node("index", cells, index),), offset)
-        )
+        return self._graph.symbol(self._graph.node("entry", (self._graph.node("index", cells, index),), offset))

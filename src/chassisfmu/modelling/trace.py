@@ -56,9 +56,7 @@ class Trace:
 
             # For each state and result, the variables that it follows from: while running, and at the start.
             self.dependencies = self._dependencies([*point[len(self._time_and_inputs) :], *results])
-            self.initial_dependencies = self._dependencies(
-                starts + self._equations(self._time_and_inputs + starts)
-            )
+            self.initial_dependencies = self._dependencies(starts + self._equations(self._time_and_inputs + starts))
 
     @functools.cached_property
     def packed_tables(self) -> Any:
@@ -68,11 +66,7 @@ class Trace:
         interface, configuration = self.interface, self.configuration
         given: list[tuple[Variable, Any]] = [
             *zip(interface.point + interface.parameters, [*point, *self._parameters], strict=True),
-            *(
-                (constant, int(constant.start))
-                for constant in interface.constants
-                if constant.role == "constant"
-            ),
+            *((constant, int(constant.start)) for constant in interface.constants if constant.role == "constant"),
         ]
         lookups = {
             name: Lookup(name, table, configuration.values, self.graph, self.tables)
@@ -99,21 +93,15 @@ class Trace:
         values = [scopes.read(scope, variable) for variable in variables]
         missing = [variable for variable, value in zip(variables, values, strict=True) if value is None]
         if missing:
-            targets = [
-                f"self.der.{v.name[4:-1]}" if v.role == "derivative" else f"self.{v.name}" for v in missing
-            ]
-            raise InputError(
-                f"{self._place(method)} must assign one value to each of {', '.join(targets[:10])}"
-            )
+            targets = [f"self.der.{v.name[4:-1]}" if v.role == "derivative" else f"self.{v.name}" for v in missing]
+            raise InputError(f"{self._place(method)} must assign one value to each of {', '.join(targets[:10])}")
         return [value for value in values if value is not None]
 
     def _equations(self, point: Sequence[Scalar]) -> list[Scalar]:
         return self._collect("equations", self._run("equations", point), self.interface.results)
 
     def _initial(self) -> list[Scalar]:
-        scope = self._run(
-            "initial", [*self._time_and_inputs, *(state.start for state in self.interface.states)]
-        )
+        scope = self._run("initial", [*self._time_and_inputs, *(state.start for state in self.interface.states)])
         return self._collect("initial", scope, self.interface.states)
 
     def _define_tangent(self, name: str, values: Sequence[Scalar]) -> None:
@@ -124,14 +112,9 @@ class Trace:
 
     def _dependencies(self, values: Sequence[Scalar]) -> dict[int, list[Variable]]:
         knowns = self.interface.point + self.interface.parameters
-        sources = self.graph.sources(
-            self.graph.record(values), self.graph.record(self._point + self._parameters)
-        )
+        sources = self.graph.sources(self.graph.record(values), self.graph.record(self._point + self._parameters))
         unknowns = self.interface.states + self.interface.results
-        return {
-            unknown.reference: [knowns[i] for i in found]
-            for unknown, found in zip(unknowns, sources, strict=True)
-        }
+        return {unknown.reference: [knowns[i] for i in found] for unknown, found in zip(unknowns, sources, strict=True)}
 
     def settle(
         self, scope: "Model", adjust: Sequence[str], until_steady: Sequence[str], holding: Mapping[str, float]
@@ -139,9 +122,7 @@ class Trace:
         interface = self.interface
         unknowns, steady = _named(interface.states, adjust), _named(interface.derivatives, until_steady)
         if len(unknowns) != len(steady):
-            raise InputError(
-                f"settle adjusts {len(unknowns)} states to make {len(steady)} steady; they must match"
-            )
+            raise InputError(f"settle adjusts {len(unknowns)} states to make {len(steady)} steady; they must match")
         point = self._collect("initial", scope, interface.point)
         for held in _named(interface.inputs, list(holding)):
             point[held.reference] = holding[held.declared_as]
@@ -175,10 +156,7 @@ class Trace:
         # One more iteration in the open gives the root exact derivatives, which the calls above hide.
         root = iterate[:count]
         corrections = signals(casadi.reshape(column(iterate[count:]), count, count) @ residuals(root))
-        return [
-            where(abs(c) <= 1e-8 * (1 + abs(x)), x - c, math.nan)
-            for x, c in zip(root, corrections, strict=True)
-        ]
+        return [where(abs(c) <= 1e-8 * (1 + abs(x)), x - c, math.nan) for x, c in zip(root, corrections, strict=True)]
 
 
 def _named(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable]:

@@ -6,8 +6,6 @@ from chassisfmu.models.full_vehicle import FullVehicle
 from chassisfmu.models.half_car import HalfCar
 from chassisfmu.models.mapped_suspension import MappedSuspension
 
-MODELS: dict[str, type[Model]] = {
-    model.__name__: model for model in (HalfCar, Bicycle, MappedSuspension, FullVehicle)
-}
+MODELS: dict[str, type[Model]] = {model.__name__: model for model in (HalfCar, Bicycle, MappedSuspension, FullVehicle)}
 
 __all__ = ["MODELS", "Bicycle", "FullVehicle", "HalfCar", "MappedSuspension"]

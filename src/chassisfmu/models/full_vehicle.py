@@ -4,18 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chassisfmu.modelling import (
-    Input,
-    Output,
-    Parameter,
-    State,
-    atan2,
-    cos,
-    maximum,
-    sin,
-    solve_symmetric,
-    sqrt,
-)
+from chassisfmu.modelling import Input, Output, Parameter, State, atan2, cos, maximum, sin, solve_symmetric, sqrt
 from chassisfmu.models.suspension import Strut, Suspension
 from chassisfmu.models.tire import Wheels
 from chassisfmu.models.vectors import cross, turned, vector
@@ -67,9 +56,7 @@ class FullVehicle(Wheels, Suspension):
     X = State("m", "Position along the initial heading")
     Y = State("m", "Position to the right of the initial heading")
     Z = State("m", "Position below the design height over a road at zero", nominal=0.01)
-    roll = State(
-        "rad", "Roll angle; positive is right side down", nominal=0.01, min=-_OVERTURNED, max=_OVERTURNED
-    )
+    roll = State("rad", "Roll angle; positive is right side down", nominal=0.01, min=-_OVERTURNED, max=_OVERTURNED)
     pitch = State("rad", "Pitch angle; positive is nose up", nominal=0.01, min=-_OVERTURNED, max=_OVERTURNED)
     psi = State("rad", "Heading; positive is right", nominal=0.1)
     vx = State("m/s", "Forward velocity, in body axes")
@@ -85,9 +72,7 @@ class FullVehicle(Wheels, Suspension):
     ay = Output("m/s2", "Acceleration to the right, in body axes, without gravity")
     az = Output("m/s2", "Downward acceleration, in body axes, without gravity")
     beta = Output("rad", "Sideslip angle")
-    WhlSteer = Output(
-        "rad", "Angle of the wheel to the body's x axis, toe included; positive is right", shape=4
-    )
+    WhlSteer = Output("rad", "Angle of the wheel to the body's x axis, toe included; positive is right", shape=4)
 
     def initial(self) -> None:
         self.Z = -_total(list(self.RoadHeight)) / 4
@@ -108,16 +93,13 @@ class FullVehicle(Wheels, Suspension):
         drag = -0.5 * self.AirDensity * self.DragArea * airspeed * vector(self.vx, self.vy, 0)
         inertia = vector(self.Ixx, self.Iyy, self.Izz)
         unknowns = solve_symmetric(
-            np.diag(vector(self.Mb, self.Mb, self.Mb, *inertia))
-            + _total([corner.inertia for corner in corners]),
+            np.diag(vector(self.Mb, self.Mb, self.Mb, *inertia)) + _total([corner.inertia for corner in corners]),
             vector(*drag, *cross(inertia * spin, spin)) + _total([corner.load for corner in corners]),
         )
         self.ax, self.ay, self.az = acceleration = vector(*unknowns[:3]) + self._to_body((0, 0, self.g))
         self.der.vx, self.der.vy, self.der.vz = acceleration - cross(spin, velocity)
         self.der.p, self.der.q, self.der.r = unknowns[3:]
-        self.der.SuspRate[:] = [
-            corner.travel_row @ vector(*unknowns) + corner.travel_rest for corner in corners
-        ]
+        self.der.SuspRate[:] = [corner.travel_row @ vector(*unknowns) + corner.travel_rest for corner in corners]
         self.der.SuspTravel[:] = self.SuspRate
 
         self.der.X, self.der.Y, self.der.Z = turned(self._to_road(velocity), "z", self.psi)
@@ -144,16 +126,10 @@ class FullVehicle(Wheels, Suspension):
         body_moment = cross(attachment, body_force) + strut.body_moment(0, force[0], force[1], moment)
 
         # The centre's acceleration is rows · unknowns, plus centripetal and Coriolis terms, less the travel's.
-        along_x, along_y, along_z = (
-            vector(1, 0, 0, 0, z, -y),
-            vector(0, 1, 0, -z, 0, x),
-            vector(0, 0, 1, y, -x, 0),
-        )
+        along_x, along_y, along_z = (vector(1, 0, 0, 0, z, -y), vector(0, 1, 0, -z, 0, x), vector(0, 0, 1, y, -x, 0))
         turning = cross(spin, relative_velocity + travel_velocity)
         return _Corner(
-            load=vector(*body_force, *body_moment)
-            - mass * turning[0] * along_x
-            - mass * turning[1] * along_y,
+            load=vector(*body_force, *body_moment) - mass * turning[0] * along_x - mass * turning[1] * along_y,
             inertia=mass * (np.outer(along_x, along_x) + np.outer(along_y, along_y)),
             travel_row=along_z,
             travel_rest=turning[2] - (force[2] + strut.force) / mass,
@@ -172,9 +148,7 @@ class FullVehicle(Wheels, Suspension):
         static_load = (self.Mb * share + self.WhlMass[axle]) * self.g
         compression = self.Z + self._to_road(centre)[2] + drop - self.hcg + self.RoadHeight[i]
         self.TireFz[i] = load = self.tire_load(axle, static_load, compression, sinking)
-        aligning = self.tire_forces(
-            i, axle, forward, sideways, inclination=self.roll + right * strut.angles[0]
-        )
+        aligning = self.tire_forces(i, axle, forward, sideways, inclination=self.roll + right * strut.angles[0])
         torque = self.wheel_spin(i, axle)
         self.WhlSteer[i] = strut.steer
 

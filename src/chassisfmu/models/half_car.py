@@ -8,9 +8,7 @@ class HalfCar(Model):
     and the rate of h does not reach the dampers.
     """
 
-    h = Input(
-        "m", "Road displacement under both axles; positive is DOWN, and its rate does not reach the dampers"
-    )
+    h = Input("m", "Road displacement under both axles; positive is DOWN, and its rate does not reach the dampers")
     My = Input("N.m", "Pitch moment from acceleration or braking; positive is nose-down")
 
     Lf = Parameter("m", "Distance from the centre of gravity to the front axle", default=0.9, min=1e-3)

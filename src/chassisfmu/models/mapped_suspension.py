@@ -25,9 +25,7 @@ class MappedSuspension(Suspension):
     WhlF = Output("N", "Force x, y, z on the wheel", shape=_VECTORS)
     WhlV = Output("m/s", "Velocity x, y, z of the wheel", shape=_VECTORS)
     WhlAng = Output("rad", "Camber, caster and toe", shape=_VECTORS)
-    WhlSteer = Output(
-        "rad", "Angle of the wheel to the body's x axis, toe included; positive is right", shape=tracks
-    )
+    WhlSteer = Output("rad", "Angle of the wheel to the body's x axis, toe included; positive is right", shape=tracks)
 
     Info = Bus(
         Camber=Output("rad", "Camber; positive is top outboard", shape=tracks),
@@ -39,9 +37,7 @@ class MappedSuspension(Suspension):
         VehF=Output("N", "The same as VehF", shape=_VECTORS),
         VehM=Output("N.m", "The same as VehM", shape=_VECTORS),
         WhlF=Output("N", "The same as WhlF", shape=_VECTORS),
-        WhlP=Output(
-            "m", "Position x, y of the wheel, and its radius plus the suspension height", shape=_VECTORS
-        ),
+        WhlP=Output("m", "Position x, y of the wheel, and its radius plus the suspension height", shape=_VECTORS),
         WhlV=Output("m/s", "The same as WhlV", shape=_VECTORS),
         WhlAng=Output("rad", "The same as WhlAng", shape=_VECTORS),
     )

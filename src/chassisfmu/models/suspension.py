@@ -76,25 +76,15 @@ class Suspension(Model):
         "1", "Number of tracks on the axle", type="Integer", default=2, min=1, max=16, shape=axles
     )
     StrgEnByAxl = Constant(
-        "1",
-        "Whether the axle steers",
-        type="Boolean",
-        shape=axles,
-        default=lambda m: [1] + [0] * (m.NumAxl - 1),
+        "1", "Whether the axle steers", type="Boolean", shape=axles, default=lambda m: [1] + [0] * (m.NumAxl - 1)
     )
 
-    StrgAng = Input(
-        "rad", "Steering angle of each track on a steered axle; positive is right", shape=steered_tracks
-    )
+    StrgAng = Input("rad", "Steering angle of each track on a steered axle; positive is right", shape=steered_tracks)
 
     AntiSwayEnByAxl = Parameter("1", "Whether the axle has an anti-sway bar", type="Boolean", **_PER_BAR)
     AntiSwayR = Parameter("m", "Arm length of the anti-sway bar", default=0.2, min=1e-3, **_PER_BAR)
-    AntiSwayNtrlAng = Parameter(
-        "rad", "Neutral angle of the bar's arm", default=0.5236, min=-1.5, max=1.5, **_PER_BAR
-    )
-    AntiSwayTrsK = Parameter(
-        "N.m/rad", "Torsional rate of the anti-sway bar", default=5729.6, min=0, **_PER_BAR
-    )
+    AntiSwayNtrlAng = Parameter("rad", "Neutral angle of the bar's arm", default=0.5236, min=-1.5, max=1.5, **_PER_BAR)
+    AntiSwayTrsK = Parameter("N.m/rad", "Torsional rate of the anti-sway bar", default=5729.6, min=0, **_PER_BAR)
     StrgHgtSlp = Parameter("m/rad", "Compression added per absolute steering angle", **_PER_STEERED_AXLE)
     CamberStrgSlp = Parameter("1", "Camber added per absolute steering angle", **_PER_STEERED_AXLE)
     CasterStrgSlp = Parameter("1", "Caster added per absolute steering angle", **_PER_STEERED_AXLE)
@@ -104,10 +94,7 @@ class Suspension(Model):
     )
 
     geometry_axis = Option(
-        "1",
-        "What f_susp_dz_bp means for f_susp_geom",
-        choices=("extension", "compression"),
-        default="extension",
+        "1", "What f_susp_dz_bp means for f_susp_geom", choices=("extension", "compression"), default="extension"
     )
     f_susp_dz_bp = Breakpoints("m", "Travel breakpoints", default=defaults.TRAVEL)
     f_susp_dzdot_bp = Breakpoints("m/s", "Compression rate breakpoints", default=defaults.RATE)
@@ -145,9 +132,7 @@ class Suspension(Model):
     def problems(cls, layout: Any) -> Iterable[str]:
         # One value for all axles means those that can have a bar.
         if not all(layout.AntiSwayEnByAxl):
-            for axle, (enabled, count) in enumerate(
-                zip(layout.AntiSwayEnByAxl, layout.NumTracksByAxl, strict=True), 1
-            ):
+            for axle, (enabled, count) in enumerate(zip(layout.AntiSwayEnByAxl, layout.NumTracksByAxl, strict=True), 1):
                 if enabled and count != 2:
                     yield f"AntiSwayEnByAxl[{axle}]: a bar needs two tracks, but this axle has {count}"
 
@@ -162,9 +147,7 @@ class Suspension(Model):
                 is_right = position > (count - 1) / 2
                 delta = next(steering) if self.StrgEnByAxl[axle] else None
                 struts.append(
-                    self._strut(
-                        axle, is_right, compressions[first + position], rates[first + position], delta
-                    )
+                    self._strut(axle, is_right, compressions[first + position], rates[first + position], delta)
                 )
             if count == 2:
                 for strut, force in zip(
@@ -173,35 +156,25 @@ class Suspension(Model):
                     strut.force += where(self.AntiSwayEnByAxl[axle], force, 0)
         return struts
 
-    def _strut(
-        self, axle: int, is_right: bool, compression: Scalar, rate: Scalar, delta: Scalar | None
-    ) -> Strut:
+    def _strut(self, axle: int, is_right: bool, compression: Scalar, rate: Scalar, delta: Scalar | None) -> Strut:
         side = where(self.MirrorRight, -1, 1) if is_right else 1
         slopes = (self.StrgHgtSlp, self.CamberStrgSlp, self.CasterStrgSlp, self.ToeStrgSlp)
         lift, camber, caster, toe = (0 if delta is None else slope[axle] * abs(delta) for slope in slopes)
         table_steer = 0 if delta is None else side * delta
         table_travel = compression if self.geometry_axis == "compression" else -compression
 
-        load = self.f_susp_fmz(
-            compression + lift, rate, table_steer, axle, channels=("force", "energy", "power")
-        )
+        load = self.f_susp_fmz(compression + lift, rate, table_steer, axle, channels=("force", "energy", "power"))
         geometry = self.f_susp_geom(table_travel, table_steer, axle)
         self.OutOfRange |= load.outside | geometry.outside
 
         angles = (geometry.camber + camber, geometry.caster + caster, geometry.toe + toe)
         steer = (0 if delta is None else delta) + side * angles[2]
-        return Strut(
-            axle, load.force, load.energy, load.power, angles, steer, self.NominalHeight - compression
-        )
+        return Strut(axle, load.force, load.energy, load.power, angles, steer, self.NominalHeight - compression)
 
     def _bar_forces(self, axle: int, left_compression: Scalar, right_compression: Scalar) -> tuple[Any, Any]:
         """F = ±k (phi_left - phi_right) cos(neutral - phi) / arm, written in tan(phi) to save transcendentals."""
         arm, neutral = self.AntiSwayR[axle], self.AntiSwayNtrlAng[axle]
-        left, right = (
-            tan(neutral) + compression / arm for compression in (left_compression, right_compression)
-        )
+        left, right = (tan(neutral) + compression / arm for compression in (left_compression, right_compression))
         pull = self.AntiSwayTrsK[axle] / arm * atan2(left - right, 1 + left * right)
-        left_cosine, right_cosine = (
-            (cos(neutral) + sin(neutral) * t) / sqrt(1 + t**2) for t in (left, right)
-        )
+        left_cosine, right_cosine = ((cos(neutral) + sin(neutral) * t) / sqrt(1 + t**2) for t in (left, right))
         return pull * left_cosine, -pull * right_cosine

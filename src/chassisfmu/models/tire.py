@@ -2,24 +2,12 @@
 
 from typing import Any
 
-from chassisfmu.modelling import (
-    Input,
-    Model,
-    Output,
-    Parameter,
-    Scalar,
-    State,
-    atan,
-    clip,
-    maximum,
-    sin,
-    sqrt,
-)
+from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar, State, atan, clip, maximum, sin, sqrt
 
-# At rest the carcass deflects no further than this slip, near the force's peak; so a car that has slid to a
-# halt does not spring back by a whole relaxation length. The limit opens up with speed.
-_RESTING_SLIP_LIMIT = 0.15
-_SLIP_LIMIT_PER_SPEED = 0.5  # s/m
+# At rest the carcass deflects no further than about where the force peaks, so a car that has slid to a halt
+# does not spring back by a whole relaxation length. The limit reaches a locked wheel's slip at this speed.
+_RESTING_SLIP_LIMIT = 2.0  # in slips at which a linear tyre would reach the friction limit
+_FULL_SLIP_SPEED = 3.0  # m/s
 # Relaxation damps nothing at rest. This carcass damping takes over, and fades with speed.
 _RESTING_DAMPING_TIME = 0.02  # s
 _DAMPING_FADE_SPEED = 2.0  # m/s
@@ -38,9 +26,7 @@ class Wheels(Model):
     DrvTrq = Input("N.m", "Drive torque on the wheel; positive is forward", shape=4)
     BrkTrq = Input("N.m", "Brake torque that the wheel's brake can apply", shape=4, min=0)
 
-    WhlRadius = _per_axle(
-        "m", "Height of the wheel centre at the design position, and rolling radius", 0.31, min=0.01
-    )
+    WhlRadius = _per_axle("m", "Height of the wheel centre at the design position, and rolling radius", 0.31, min=0.01)
     WhlInertia = _per_axle("kg.m2", "Spin inertia of one wheel", 1.2, min=1e-4)
     TireKz = _per_axle("N/m", "Vertical rate of the tyre", 230e3, min=1)
     TireCz = _per_axle("N.s/m", "Vertical damping of the tyre", 100, min=0)
@@ -50,9 +36,7 @@ class Wheels(Model):
     TireCamberStiffness = _per_axle("N/rad", "Camber thrust per inclination at nominal load", 3500, min=0)
     TireCyPeakLoad = _per_axle("1", "Load at which cornering stiffness peaks, in nominal loads", 2, min=0.5)
     TireMu = _per_axle("1", "Peak friction at nominal load", 1, min=0.01, max=5)
-    TireMuLoad = _per_axle(
-        "1", "Share of the friction that one more nominal load takes away", 0.1, min=0, max=0.5
-    )
+    TireMuLoad = _per_axle("1", "Share of the friction that one more nominal load takes away", 0.1, min=0, max=0.5)
     TireShape = _per_axle("1", "Magic Formula shape factor C", 1.4, min=1, max=1.99)
     TireCurvature = _per_axle("1", "Magic Formula curvature factor E", -0.2, min=-10, max=1)
     TireRelaxX = _per_axle("m", "Longitudinal relaxation length", 0.3, min=0.01)
@@ -62,9 +46,7 @@ class Wheels(Model):
 
     WhlOmega = State("rad/s", "Spin rate of the wheel; positive is forward", shape=4, min=-1e4, max=1e4)
     TireSlipX = State("1", "Relaxed slip ratio; positive drives forward", shape=4, nominal=0.01)
-    TireSlipY = State(
-        "1", "Relaxed lateral slip, camber included; positive pushes right", shape=4, nominal=0.01
-    )
+    TireSlipY = State("1", "Relaxed lateral slip, camber included; positive pushes right", shape=4, nominal=0.01)
 
     TireFx = Output("N", "Force of the road on the tyre, along the wheel", shape=4)
     TireFy = Output("N", "Force of the road on the tyre, across the wheel; positive is right", shape=4)
@@ -80,7 +62,9 @@ class Wheels(Model):
         speed = abs(forward)
         slide_x = self.WhlOmega[i] * self.WhlRadius[axle] - forward
         slide_y = self.TireCamberStiffness[axle] / self.TireCy[axle] * inclination * speed - sideways
-        slip_limit = _RESTING_SLIP_LIMIT + _SLIP_LIMIT_PER_SPEED * speed
+        load, nominal, peak = self.TireFz[i], self.TireFzNom[axle], self.TireCyPeakLoad[axle]
+        resting_limit = _RESTING_SLIP_LIMIT * self.TireMu[axle] * nominal / self.TireCx[axle]
+        slip_limit = resting_limit + (speed / _FULL_SLIP_SPEED) ** 2
         renewal = maximum(speed, sqrt(slide_x**2 + slide_y**2 + 1e-24) / slip_limit)
         self.der.TireSlipX[i] = (slide_x - renewal * self.TireSlipX[i]) / self.TireRelaxX[axle]
         self.der.TireSlipY[i] = (slide_y - renewal * self.TireSlipY[i]) / self.TireRelaxY[axle]
@@ -90,7 +74,6 @@ class Wheels(Model):
         slip_y = self.TireSlipY[i] + damping_time * self.der.TireSlipY[i]
 
         # The forces per load that a linear tyre would give.
-        load, nominal, peak = self.TireFz[i], self.TireFzNom[axle], self.TireCyPeakLoad[axle]
         demand_x = self.TireCx[axle] / nominal * slip_x
         demand_y = self.TireCy[axle] / nominal * (peak**2 + 1) / (peak**2 + (load / nominal) ** 2) * slip_y
         friction = self.TireMu[axle] * maximum(1 - self.TireMuLoad[axle] * (load / nominal - 1), 0.3)
