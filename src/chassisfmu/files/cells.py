@@ -13,7 +13,9 @@ Row = tuple[int, list[str]]  # its number in the file, and its cells
 Faults = dict[int, tuple[int, str]]  # by column index: row and cause
 
 _GAP = "[ '’\u00a0\u202f]"  # noqa: RUF001
-_NUMERIC = re.compile(rf"[-+−]?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+[.,]?\d*|\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_NUMERIC = re.compile(
+    rf"[-+−]?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d+)?|\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:[eE][-+]?\d+)?"
+)
 _EITHER_MARK = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
     ".": re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:(?:,|{_GAP})\d{{3}})+(?:\.\d*)?"),

@@ -17,6 +17,7 @@ from chassisfmu.files.titles import bare_unit, is_unit_cell, split_title
 
 HEAD_ROWS = 1000  # The layout is read from this many rows.
 COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A|NV\b|##)|%|//)+\s*|#+\s+|#+$")
+_NO_VALUE = re.compile(r"(?i)#?n/?a|[-+]?nan|[-+]?inf|null|#\S+[!?]")
 
 
 class NoNumbersError(InputError):
@@ -81,7 +82,7 @@ def find_layout(source: str, head: Sequence[Row], regroup: Callable[[Row, int], 
     def names_columns(index: int) -> bool:
         cells = [cell for cell in titles_of(index) if cell]
         enough = len(cells) >= min(2, len(usual)) or (cells and is_unit_cell(cells[0]))
-        named = any(re.search(r"[^\W\d]|[°%]", cell) for cell in cells)
+        named = any(re.search(r"[^\W\d]|[°%]|^-$", cell) and not _NO_VALUE.fullmatch(cell) for cell in cells)
         return bool(enough and named and len(numeric[index]) * 2 < len(usual) and not numeric[index] & {min(usual)})
 
     def holds_names(index: int) -> bool:  # and is not a damaged row of numbers

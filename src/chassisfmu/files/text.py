@@ -36,7 +36,7 @@ def read_text_table(path: Path, decimal: str | None) -> Table:
     text = _WRAPPED_TITLE.sub(r"\1 \2", text[:_BLOCK_CHARACTERS]) + text[_BLOCK_CHARACTERS:]
     _, first_lines = next(_blocks(source, text, 1, 8 * _BLOCK_CHARACTERS), (1, []))
     lines = dict(islice(((number, line) for number, line in enumerate(first_lines, 1) if line.strip()), HEAD_ROWS))
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(list(lines.values())[-60:], candidate))
+    separator = _separator(list(lines.values()))
     head = [(number, cells) for number, line in lines.items() if any(cells := _split(line, separator))]
     regroup = (lambda row, width: _titles(lines[row[0]], width)) if separator == _SPACES else None
     layout = find_layout(source, head, regroup)
@@ -90,18 +90,23 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _fit(lines: list[str], separator: str) -> tuple[int, int]:
-    """Rank a separator: by the lines in which it finds several numbers, then by how little else it finds."""
-    good = other = 0
-    for line in lines:
-        cells = _split(line[:2000], separator)
-        count = sum(map(looks_numeric, cells))
-        if count > 1 and not is_comment(cells):
-            good += 1
-            other += sum(map(bool, cells)) - count
-    if not good and separator != _SPACES:  # One column of numbers, perhaps beside one of text.
-        return 0, sum(any(map(looks_numeric, _split(line[:2000], separator))) for line in lines)
-    return good, -other
+def _separator(lines: list[str]) -> str:
+    """Choose by the last lines, which are data where the first may be anything."""
+    lines = [line[:2000] for line in lines if re.search(r"\d", line) and not COMMENT.match(line)]
+
+    def fit(separator: str) -> int:
+        """How much of a typical line it turns into numbers."""
+        rows = [_split(line, separator) for line in lines[-3:]]
+        sizes = [sum(map(len, filter(looks_numeric, cells))) if len(cells) > 1 else 0 for cells in rows]
+        return sorted(sizes)[len(sizes) // 2] if sizes else 0
+
+    best = max(_SEPARATORS, key=fit)
+    if best not in ("\t", _SPACES) or not fit("\t"):
+        return best
+    # Tabs that line columns up by eye differ in number from row to row, and stand for no empty cell.
+    numeric = [line for line in lines if all(map(looks_numeric, line.split()))]
+    by_eye = len({len(line.split()) for line in numeric}) == 1 < len({line.count("\t") for line in numeric})
+    return _SPACES if by_eye else "\t"
 
 
 def _titles(line: str, width: int) -> list[str]:
@@ -109,7 +114,7 @@ def _titles(line: str, width: int) -> list[str]:
     line = line.strip()
     if comment := COMMENT.match(line):
         line = line[comment.end() :]
-    for gap in (r"\s*[,;\t]\s*", r"\s{2,}", r"\s+(?![\s\[(])", r"(?<=[\])])\s+"):
+    for gap in (r" *[,;\t]\s*", r"\s{2,}", r"\s+(?![\s\[(])", r"(?<=[\])])\s+"):
         titles = re.split(gap, line[: 200 * width])
         if len(titles) == width:
             return [title.strip('"') for title in titles]

@@ -29,7 +29,10 @@ def read_sheets(path: Path, sheet: str | None, decimal: str | None) -> dict[str,
                 if not matching:
                     raise InputError(f"{path}: has no sheet {sheet!r}; {suggestion(sheet, names)}")
                 names = matching[:1]
-            contents = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            contents = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in names
+            }
     tables = {}
     for name, content in contents.items():
         try:
@@ -51,7 +54,7 @@ def _check_size(path: Path) -> None:
         for entry in entries:
             if entry.filename.endswith(".xml"):
                 content = archive.read(entry)
-                filled = rb"""[<:]c\s(?:[^<>]*?\s)?r=["']%s["'][^<>]*(?<!/)>"""
+                filled = rb"""[<:]c\s(?:[^<>]{0,200}?\s)?r=["']%s["'][^<>]{0,200}(?<!/)>"""
                 letters = set(re.findall(filled % rb"([A-Za-z]+)\d+", content))
                 rows = set(re.findall(filled % rb"[A-Za-z]+(\d+)", content))
                 cells += max(map(_column_number, letters), default=0) * max(map(int, rows), default=0)

@@ -9,6 +9,10 @@ from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.rates import Rates
 from chassisfmu.vehicle.tires import cornering_stiffness, tire_value
 
+# Drag moves load to the rear tyres, more at each speed; a single-track model can match that at one.
+_CRUISING_SPEED = 100 / 3.6
+_AIR_DENSITY = 1.2
+
 
 @dataclass(frozen=True)
 class WholeMass:
@@ -70,18 +74,27 @@ def tire_stiffnesses(vehicle: Description) -> list[float]:
 def effective_stiffnesses(vehicle: Description, rates: Sequence[Rates]) -> list[float]:
     """Return the axles' cornering stiffnesses with which a single-track model corners as the full vehicle does.
 
-    They take in roll steer, camber thrust, load transfer on static toe and camber, and the yaw moments of
-    pneumatic trail and of the outer wheels' greater rolling resistance.
+    They take in roll steer, camber thrust, load transfer on static toe and camber, the yaw moments of
+    pneumatic trail and of the outer wheels' greater rolling resistance, and drag's load transfer at 100 km/h.
     """
     axles, whole, roll = vehicle.axles, whole_mass(vehicle), steady_roll(vehicle, rates)
-    tires, levers = np.array(tire_stiffnesses(vehicle)), np.array(whole.levers)
+    levers = np.array(whole.levers)
+    drag = _AIR_DENSITY / 2 * (vehicle.body.drag_area or 0.0) * _CRUISING_SPEED**2
+    to_rear = drag * vehicle.need("cg_height") / np.ptp(levers)
+    extra_loads = [-to_rear / axles[0].wheels, to_rear / axles[1].wheels]
+    if vehicle.tire_load(axles[0]) + extra_loads[0] <= 0:
+        raise MissingError("a drag that leaves load on the front tyres")
+    tires = [
+        axle.wheels * cornering_stiffness(vehicle, axle, extra)[0]
+        for axle, extra in zip(axles, extra_loads, strict=True)
+    ]
     gained = np.array([_slip_gained(vehicle, axle, rate, roll) for axle, rate in zip(axles, rates, strict=True)])
     trails = np.array([tire_value(vehicle, axle, "pneumatic_trail") for axle in axles])
-    drag_moment = sum(
+    rolling_moment = sum(
         tire_value(vehicle, axle, "rolling_resistance") * force * axle.need("track")
         for axle, force in zip(axles, roll.transfer, strict=True)
     )
-    true_forces = np.linalg.solve([np.ones(2), levers - trails], [whole.mass, drag_moment])
+    true_forces = np.linalg.solve([np.ones(2), levers - trails], [whole.mass, rolling_moment])
     single_track_forces = np.linalg.solve([np.ones(2), levers], [whole.mass, 0.0])
     slips = true_forces / tires - gained
     for axle in (axle for axle, slip in zip(axles, slips, strict=True) if slip <= 0):

@@ -53,6 +53,11 @@ class Description:
     body: schema.Body
     axles: Sequence[Axle]
 
+    @property
+    def is_given(self) -> bool:
+        """A file may hold nothing but the models' own sections."""
+        return bool(self.axles or self.body.model_fields_set)
+
     def need(self, key: str) -> float:
         return _need(self.body, key, "body")
 

@@ -8,7 +8,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.files import Column
 from chassisfmu.files.titles import words
 from chassisfmu.vehicle import schema
-from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector, union
+from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.source import BUMP_WORDS, FORCE, REBOUND_WORDS, SPEED, TRAVEL, Points, Role, Source
 
@@ -22,7 +22,7 @@ RATE_TRAVEL = 0.005
 RATE_SPEED = 0.05
 
 _NOISE = 0.01  # of a curve's range: a smaller fault is reported, a larger one refused
-_SMALL_PRELOAD = 0.02  # of the static load: less is a load cell's offset
+_SMALL_PRELOAD = 0.02  # of the force over TRAVEL_REACH: less is a load cell's offset
 _BUMP = Role("bump", "N", "N", BUMP_WORDS, counts_compression=False)
 _REBOUND = Role("rebound", "N", "N", REBOUND_WORDS, counts_compression=False)
 
@@ -71,9 +71,9 @@ def loaded(entry: schema.Spring, spring: Element, load: float | None, place: str
             raise InputError("from_free_length needs the static load: add the axle's sprung_load, or the body")
         if entry.rate is None and not curve.y[0] <= preload <= curve.y.max():
             raise InputError(f"the curve never carries the static load of {preload:.0f} N at the wheel")
-        travel = np.interp(preload, np.maximum.accumulate(curve.y), curve.x) if entry.rate is None else 0.0
-        spring = spring.shifted(x=-float(travel))
-    elif entry.design_travel is not None:
+        if entry.rate is None:
+            spring = spring.shifted(x=-float(np.interp(preload, np.maximum.accumulate(curve.y), curve.x)))
+    elif entry.design_travel is not None and entry.rate is None:
         spring = spring.shifted(x=-entry.design_travel / entry.motion_ratio)
     if spring.points and not spring.points.x[0] < 0 < spring.points.x[-1]:
         remarks.warn(
@@ -98,8 +98,8 @@ def loaded(entry: schema.Spring, spring: Element, load: float | None, place: str
 def read_stop(entry: schema.Stop, direction: int, place: str, remarks: Remarks) -> Element:
     """Return a bump stop (`direction` 1) or a rebound stop (-1). Its data count from first touch."""
     if entry.rate is not None:
-        stop = Element(Curve.line(entry.rate, _STOP_REACH * entry.motion_ratio))
-        stop = Element(Curve(stop.curve.x * [0, 1], stop.curve.y * [0, 1]))
+        reach = np.array([0.0, _STOP_REACH * entry.motion_ratio])
+        stop = Element(Curve(reach, entry.rate * reach))
     else:
         source = _open(entry, place, remarks, [TRAVEL, FORCE])
         roles = [replace(role, counts_compression=False) for role in (TRAVEL, FORCE)]
@@ -256,7 +256,7 @@ def _report_odd_damping(source: Source, points: Points) -> None:
                 f"at a lower speed in row {points.rows[high]}; is one of them mistyped?"
             )
     common = min(-points.x[0], points.x[-1])
-    rebound, bump = points.curve(union([-common, common])[[0, -1]])
+    rebound, bump = points.curve([-common, common])
     if common > 0 and bump > -1.5 * rebound and not source.entry.signs:
         source.warn(
             f"{points.source}: bump is much firmer than rebound, which is unusual; if rebound counts positive "

@@ -159,7 +159,7 @@ def _grid_samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samp
 
 def _steer(source: Source, column: Column, entry: schema.Kinematics) -> Vector:
     """Return the wheel's steering angle, from itself, the rack's travel or the steering wheel's angle."""
-    if not column.fault and not column.numbers.any():
+    if not column.values("", stated="").any():
         return column.numbers
     where = f"{column.source}, {column.label}"
     if fits(source.entry.units.get("steer") or column.unit or "", "m"):

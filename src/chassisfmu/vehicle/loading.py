@@ -86,6 +86,11 @@ class _Models:
         own = {key: value for key, value in section.items() if key in shared and configuration}
         lacking = {key: keys for key, keys in derived.lacking.items() if key not in own}
         rates: Sequence[Rates] = design_rates(configuration.values) if configuration and not lacking else []
+        covered = configuration.values["f_susp_axl_bp"] if configuration else []
+        if len(covered) > 1 and rates and not (covered[0] <= 1 and len(rates) <= covered[-1]):
+            self.remarks.warn(
+                f"[{name}] f_susp_axl_bp", f"does not reach from 1 to {len(rates)}, so axles are extrapolated"
+            )
         for number, rate in enumerate(rates, 1):
             if rate.spring <= 0 or rate.damping < 0:
                 self.remarks.warn(
@@ -101,17 +106,19 @@ class _Models:
         given = dict(derived.values)
         if section and _has_tables(section):
             given = {key: value for key, value in given.items() if not key.startswith(("f_susp_", "geometry_axis"))}
-        elif section and "geometry_axis" in section and "geometry_axis" in given:
+        elif section and "geometry_axis" in section and "geometry_axis" in given and not self.remarks.problems:
             self.remarks.problem(f"{place} geometry_axis", "belongs beside tables, and this section has none")
         stated = {*(section or ()), *(["tables"] if section and _has_tables(section) else [])}
         lacking = {key: keys for key, keys in derived.lacking.items() if key not in stated}
         needs = list(dict.fromkeys(key for keys in lacking.values() for key in keys))
         # A layout that does not fit is the whole reason.
         needs = [key for key in needs if key.startswith("two axles")][:1] or needs
-        is_physical = bool(self.description.axles or self.description.body.model_fields_set)
+        is_physical = self.description.is_given
         if lacking and section is None:
             self.left_out[name] = f"it needs {', '.join(needs)}" if is_physical else f"the file has no {place}"
             return None
+        if name == "FullVehicle" and not is_physical and values.FOUR_WHEELS in lacking.get("tables", ()):
+            self.remarks.warn(place, f"stays on its default suspension, as it needs {values.FOUR_WHEELS}")
         if lacking and is_physical:
             self.remarks.warn(
                 place,

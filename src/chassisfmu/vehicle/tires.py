@@ -56,12 +56,12 @@ def generic_values(vehicle: Description) -> list[str]:
     ]
 
 
-def cornering_stiffness(vehicle: Description, axle: Axle) -> tuple[float, float]:
-    """Return one tyre's cornering stiffness at its static load, and its change per newton of load.
+def cornering_stiffness(vehicle: Description, axle: Axle, extra_load: float = 0.0) -> tuple[float, float]:
+    """Return one tyre's cornering stiffness at its static load plus `extra_load`, and its change per newton of load.
 
     It follows the Magic Formula's sin(2 atan(load / peak load)), as FullVehicle's does.
     """
-    load, nominal = vehicle.tire_load(axle), tire_value(vehicle, axle, "nominal_load")
+    load, nominal = vehicle.tire_load(axle) + extra_load, tire_value(vehicle, axle, "nominal_load")
     peak = tire_value(vehicle, axle, "cornering_peak_load") * nominal
     stiffness = axle.need_tire("cornering_stiffness") * load / nominal * (peak**2 + nominal**2) / (peak**2 + load**2)
     return stiffness, stiffness / load * (peak**2 - load**2) / (peak**2 + load**2)

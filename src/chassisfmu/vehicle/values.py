@@ -12,6 +12,7 @@ from chassisfmu.vehicle.tires import TIRE_VALUES, generic_values, tire_value
 
 # A bar that is given by its roll stiffness gets a long arm, which keeps it linear.
 _LONG_ARM = 1.0
+FOUR_WHEELS = "two axles with two wheels each"
 
 Recipes = Mapping[str, Callable[[], Any]]
 
@@ -86,9 +87,8 @@ def _two_axles(vehicle: Description) -> tuple[Axle, Axle]:
 
 def half_car(vehicle: Description, suspension: Suspension) -> Derived:
     def per_side(index: int, name: str) -> float:
+        _two_axles(vehicle)
         rates = suspension.need_rates()
-        if len(rates) != 2:
-            raise MissingError(f"two axles (the file has {len(rates)})")
         return getattr(rates[index], name) * rates[index].wheels / 2
 
     return Derived({"g": vehicle.gravity}).add(
@@ -165,8 +165,8 @@ def full_vehicle(vehicle: Description, suspension: Suspension) -> Derived:
         derived.values |= shared.values
         derived.lacking |= shared.lacking
     else:
-        derived.lacking["tables"] = ("two axles with two wheels each",)
-    if vehicle.axles or vehicle.body.model_fields_set:
+        derived.lacking["tables"] = (FOUR_WHEELS,)
+    if vehicle.is_given:
         derived.values["DragArea"] = vehicle.body.drag_area or 0.0
         if vehicle.body.drag_area is None:
             derived.assumptions.append("no body.drag_area given, so no drag")

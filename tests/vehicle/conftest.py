@@ -1,0 +1,31 @@
+import pytest
+
+from chassisfmu.vehicle import load, write_example
+
+
+@pytest.fixture
+def vehicle(tmp_path):
+    """Write vehicle.toml and the files beside it, and load it."""
+
+    def write_and_load(text, files=(), overrides=None):
+        for name, content in {**dict(files), "vehicle.toml": text}.items():
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load(tmp_path / "vehicle.toml", overrides)
+
+    return write_and_load
+
+
+@pytest.fixture
+def axle(vehicle):
+    """Load a vehicle of one axle, from its entries and the content of data.csv."""
+
+    def with_entries(data="", **entries):
+        entries = {"spring": "30000", "damper": "2000", **entries}
+        return vehicle("[[axle]]\n" + "".join(f"{key} = {text}\n" for key, text in entries.items()), {"data.csv": data})
+
+    return with_entries
+
+
+@pytest.fixture(scope="session")
+def car(tmp_path_factory):
+    return write_example(tmp_path_factory.mktemp("car"))
