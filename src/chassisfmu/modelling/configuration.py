@@ -94,7 +94,11 @@ def _checked(name: str, declaration: Declaration, value: Any, layout: SimpleName
         return _breakpoints(name, _finite_array(name, value))
     if isinstance(declaration, Table):
         return _table(name, declaration, _finite_array(name, value), layout)
-    return _elements(name, declaration, value, declaration.sizes(layout), ())
+    checked = _elements(name, declaration, value, declaration.sizes(layout), ())
+    if declaration.only and np.ndim(value) == 0:  # one value for all means all that exist
+        absent = _number(name, declaration, declaration.default)
+        return [item if i in declaration.only(layout) else absent for i, item in enumerate(checked, 1)]
+    return checked
 
 
 def _elements(name: str, declaration: Declaration, value: Any, sizes: tuple[int, ...], at: tuple[int, ...]) -> Any:

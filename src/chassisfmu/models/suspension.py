@@ -130,11 +130,9 @@ class Suspension(Model):
 
     @classmethod
     def problems(cls, layout: Any) -> Iterable[str]:
-        # One value for all axles means those that can have a bar.
-        if not all(layout.AntiSwayEnByAxl):
-            for axle, (enabled, count) in enumerate(zip(layout.AntiSwayEnByAxl, layout.NumTracksByAxl, strict=True), 1):
-                if enabled and count != 2:
-                    yield f"AntiSwayEnByAxl[{axle}]: a bar needs two tracks, but this axle has {count}"
+        for axle, count in enumerate(layout.NumTracksByAxl, 1):
+            if layout.AntiSwayEnByAxl[axle - 1] and count != 2:
+                yield f"AntiSwayEnByAxl[{axle}]: a bar needs two tracks, but this axle has {count}"
 
     def struts(self, compressions: Sequence[Scalar], rates: Sequence[Scalar]) -> list[Strut]:
         """Return each track's strut, and assign OutOfRange."""

@@ -54,7 +54,7 @@ fmi2Status fmi2ExitInitializationMode(fmi2Component c) {
     ENTER(INITIALISING);
     refresh(instance);
     if (check_states(instance, "has no valid start with these parameters and inputs")) return fmi2Error;
-    instance->state.mode = instance->state.type == fmi2CoSimulation ? STEPPING : EVENT;
+    instance->state.mode = instance->state.type == fmi2CoSimulation ? STEPPING : FIRST_EVENT;
     warn(instance);
     return fmi2OK;
 }
@@ -98,7 +98,8 @@ HOT fmi2Status get(Instance *instance, fmi2ValueReference reference, Type type, 
 COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type type, double value) {
     if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
     const Variable *variable = &DATA.variables[reference];
-    const int modes = !strcmp(variable->role, "input") ? STARTING | RUNNING : !strcmp(variable->role, "parameter") ? STARTING : 0;
+    const int is_parameter = !strcmp(variable->role, "parameter");
+    const int modes = is_parameter ? STARTING | FIRST_EVENT : !strcmp(variable->role, "input") ? STARTING | RUNNING : 0;
     if (!(instance->state.mode & modes))
         return fail(instance, "%s = %g: this %s cannot be set %s", variable->name, value, variable->role,
                     mode_name(instance->state.mode));
@@ -107,7 +108,7 @@ COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type 
         return fail(instance, "%s = %g is out of range: it must be at %s %g", variable->name, value,
                     value < variable->min ? "least" : "most", value < variable->min ? variable->min : variable->max);
     instance->state.values[reference] = value;
-    if (instance->state.mode & STARTING) instance->state.is_unprepared = 1;
+    if (is_parameter || instance->state.mode & STARTING) instance->state.is_unprepared = 1;
     return fmi2OK;
 }
 

@@ -21,10 +21,12 @@ enum {
     INSTANTIATED = 1,
     INITIALISING = 2,
     STEPPING = 4,
-    EVENT = 8,
+    LATER_EVENT = 8,
     CONTINUOUS = 16,
     TERMINATED = 32,
     FAILED = 64,
+    FIRST_EVENT = 128, /* until fmi2NewDiscreteStates; OpenModelica sets the parameters this late */
+    EVENT = FIRST_EVENT | LATER_EVENT,
     STARTING = INSTANTIATED | INITIALISING,
     RUNNING = STEPPING | EVENT | CONTINUOUS,
     ANY_MODE = STARTING | RUNNING | TERMINATED | FAILED
@@ -80,7 +82,7 @@ COLD fmi2Status fail(Instance *instance, const char *format, ...) {
 static const char *mode_name(int modes) {
     if (modes & INSTANTIATED) return "before initialisation";
     if (modes & INITIALISING) return "during initialisation";
-    if (modes == EVENT) return "in event mode";
+    if (!(modes & ~EVENT)) return "in event mode";
     if (modes == CONTINUOUS) return "in continuous-time mode";
     if (modes & RUNNING) return "after initialisation";
     return modes & TERMINATED ? "after termination" : "after an error";

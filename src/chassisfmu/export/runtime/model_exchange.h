@@ -20,7 +20,7 @@ static int note_switches(Instance *instance) {
 
 fmi2Status fmi2EnterEventMode(fmi2Component c) {
     ENTER(EVENT | CONTINUOUS);
-    instance->state.mode = EVENT;
+    instance->state.mode = LATER_EVENT;
     return fmi2OK;
 }
 
@@ -28,6 +28,7 @@ fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
     ENTER(EVENT);
     REQUIRE(info);
     memset(info, 0, sizeof *info);
+    instance->state.mode = LATER_EVENT;
     note_switches(instance);
     return fmi2OK;
 }
@@ -63,6 +64,7 @@ fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) {
 fmi2Status fmi2SetContinuousStates(fmi2Component c, const fmi2Real x[], size_t nx) {
     ENTER(EVENT | CONTINUOUS);
     REQUIRE_STATE_VECTOR(x);
+    if (instance->state.is_unprepared) apply_start(instance);
     for (int i = 0; i < STATES; i++)
         if (!isfinite(x[i])) return fail(instance, "%s = %g is not finite", DATA.variables[FIRST_STATE + i].name, x[i]);
     for (int i = 0; i < STATES; i++) instance->state.values[FIRST_STATE + i] = x[i];

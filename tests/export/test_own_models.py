@@ -1,0 +1,184 @@
+"""`chassisfmu build my_model.py`"""
+
+import html
+import math
+import textwrap
+import zipfile
+
+import fmpy
+import numpy as np
+import pytest
+from driver import Instance, run_held, run_python
+from fmpy.fmi1 import FMICallException
+from fmpy.validation import validate_fmu
+
+import chassisfmu
+from chassisfmu.errors import InputError
+
+HEAD = "import math\nimport numpy as np\nfrom chassisfmu.modelling import *\n"
+
+
+@pytest.fixture
+def build(tmp_path):
+    def build(source, kind="python"):
+        (tmp_path / "mine.py").write_text(HEAD + textwrap.dedent(source), encoding="utf-8")
+        (path,) = chassisfmu.build(tmp_path / "mine.py", kind=kind, out=tmp_path)
+        assert validate_fmu(str(path)) == []
+        return path
+
+    return build
+
+
+def model_with(line):
+    return f"""
+        class Mine(Model):
+            u = Input("1", "In")
+            v = Input("1", "Two", shape=2)
+            x = State("1", "Kept")
+            y = Output("1", "Out")
+
+            def equations(self):
+                self.der.x = 0
+                {line}
+    """
+
+
+FUNCTIONS = {
+    **{f"{name}(u)": getattr(np, name) for name in ("sin", "cos", "tan", "tanh", "exp", "sign", "floor")},
+    "asin(u / 4) + 2 * acos(u / 4) + atan(u)": lambda u: np.arcsin(u / 4) + 2 * np.arccos(u / 4) + np.arctan(u),
+    "atan2(u, -1)": lambda u: np.arctan2(u, -1),
+    "u**3 + 2**u + abs(u)**1.7 + (u + 4)**-1": lambda u: u**3 + 2**u + abs(u) ** 1.7 + 1 / (u + 4),
+    "u % 1.5 + 10 * (u // 2)": lambda u: u % 1.5 + 10 * (u // 2),
+    "clip(u, -1, 0.5)": lambda u: np.clip(u, -1, 0.5),
+    "interp(u, [-1, 0, 2], [5, 1, 3])": lambda u: np.interp(u, [-1, 0, 2], [5, 1, 3]),
+    "where((u > 0) & (u <= 2) | ~(u != -1), 1, 2)": lambda u: 1 if 0 < u <= 2 or u == -1 else 2,
+    "where(u > 0, sqrt(u) + log(u) + u**0.3, -7)": lambda u: math.sqrt(u) + math.log(u) + u**0.3 if u > 0 else -7,
+    "where(u == 0, 3, 2 / u + sin(1 / u))": lambda u: 2 / u + math.sin(1 / u) if u else 3,
+    "minimum(exp(1000 * u), 5)": lambda u: 5 if u > 0 else math.exp(1000 * u),
+    "np.float64(2) * u + np.array([1, 2]) @ np.array([u, -u])": lambda u: u,
+}
+
+
+def test_every_function_matches_numpy(build, kind):
+    source = f"""
+        class Mine(Model):
+            u = Input("1", "In")
+            y = Output("1", "Out", shape={len(FUNCTIONS)})
+
+            def equations(self):
+                u = self.u
+                self.y[:] = [{", ".join(FUNCTIONS)}]
+    """
+    with Instance(build(source, kind)) as instance:
+        instance.start()
+        for u in (-2.5, -1.0, 0.0, 0.3, 2.0):
+            instance.set({"u": u})
+            assert instance.outputs() == pytest.approx([function(u) for function in FUNCTIONS.values()], abs=1e-12)
+
+
+def test_time_discrete_variables_and_a_table(build, kind):
+    source = """
+        class Mine(Model):
+            gear = Input("1", "Gear", type="Integer", default=1, min=1, max=2)
+            on = Input("1", "Switch", type="Boolean", default=True)
+            ratio = Parameter("1", "Ratios", default=[3, 2], shape=2)
+            speeds = Breakpoints("rad/s", "Speeds", default=[0, 1, 3])
+            curve = Table("N.m", "Map", axes=("speeds",), channels=("torque",), default=[0, 10, 0])
+            x = State("1", "Integral", default=1)
+            torque = Output("N.m", "Torque")
+            next_gear = Output("1", "Next gear", type="Integer")
+
+            def equations(self):
+                self.der.x = cos(self.time)
+                ratio = where(self.gear == 1, self.ratio[1], self.ratio[2])
+                self.torque = where(self.on, ratio * self.curve(self.time).torque, 0)
+                self.next_gear = self.gear + 1
+    """
+    with Instance(build(source, kind)) as instance:
+        instance.start().step(2.0)
+        assert instance.get(["x", "torque"]) == pytest.approx([1 + math.sin(2), 15], abs=1e-8)
+        instance.set({"gear": 2})
+        assert (instance["torque"], instance["next_gear"]) == (pytest.approx(10), 3)
+        instance.set({"on": False})
+        assert instance["torque"] == 0
+        with pytest.raises(FMICallException):
+            instance.set({"gear": 3})
+
+
+def test_a_switch_is_not_taken_for_a_linear_model(build, kind):
+    source = model_with("self.y, self.der.x = 0, where(self.x < 1, 1, 0.5)")
+    assert run_held(build(source, kind), [3.0])["x"] == pytest.approx(2, abs=1e-6)
+
+
+def test_a_model_may_be_nearly_empty(build, kind):
+    source = """
+        class Mine(Model):
+            y = Output("1", "Out")
+
+            def equations(self):
+                self.y = 4
+    """
+    assert run_held(build(source, kind), [1.0])["y"] == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("self.y = 1 if self.u > 0 else 2", "where(condition, a, b)"),
+        ("self.y = max(self.u, 0)", "maximum"),
+        ("self.y = self.u > 0 and self.u < 1", "&, | and ~"),
+        ("self.y = math.sin(self.u)", "from chassisfmu.modelling"),
+        ("self.y = np.sin(self.u)", "chassisfmu.modelling"),
+        ("self.y = np.interp(self.u, [0, 1], [0, 1])", "interp"),
+        ("self.y = np.maximum(self.u, 0)", "maximum"),
+        ("self.y = [1, 2][self.u]", "cannot become a Python number"),
+        ("self.y = self.v[0]", "indices start at 1"),
+        ("self.y = self.y + 1", "has no value yet"),
+        ("self.y = self.w", "has no attribute 'w'"),
+    ],
+)
+def test_what_cannot_be_traced_is_refused_with_its_line_and_a_remedy(build, line, advice):
+    with pytest.raises(InputError) as failure:
+        build(model_with(line))
+    assert f"mine.py, line 13: {line}" in str(failure.value)
+    assert advice in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (model_with("pass"), "must assign one value to each of self.y"),
+        (model_with("self.y = [1, 2]"), "must assign one value to each of self.y"),
+        (model_with("self.y = self.x = 1"), "assigns the state x; assign self.der.x"),
+        (model_with("self.y = 1 +"), "mine.py, line 13: invalid syntax"),
+        (model_with("self.y = 1").replace('"1", "In"', '"mm", "In"'), "u: 'mm' is not an SI unit"),
+        (model_with("self.y = 1").replace("u =", "log ="), "log: choose another name"),
+        (model_with("self.y = 1").replace('"In"', '"In", min=1'), "u = 0.0: must be at least 1"),
+        (model_with("self.y = 1").replace('"1", "In"', '"1"'), "mine.py, line 6"),
+        ("x = 1", "defines no model"),
+    ],
+)
+def test_a_faulty_model_is_refused(build, source, message):
+    with pytest.raises(InputError) as failure:
+        build(source)
+    assert message in str(failure.value)
+
+
+def test_users_text_stays_text(build, kind):
+    text = '=1+1 "it\'s" <b>&amp; 100%s%n%s */ \\ ??/ #r1# ü 悬架'
+    source = f"""
+        class Mine(Model):
+            {text!r}
+            u = Input("1", {text!r})
+            y = Output("1", {text!r}, type="Boolean", warning={text!r})
+
+            def equations(self):
+                self.y = self.u == 0
+    """
+    path = build(source, kind)
+    description = fmpy.read_model_description(path)
+    assert description.description == description.modelVariables[1].description == text
+    page = zipfile.ZipFile(path).read("documentation/index.html").decode()
+    assert html.escape(text) in page and "<b>" not in page
+    script = "import fmpy; fmpy.simulate_fmu(sys.argv[1], stop_time=0.1, debug_logging=True)"
+    assert text.replace("#", "##") in run_python(script, path).stdout
