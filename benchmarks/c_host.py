@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import fmpy
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
@@ -39,7 +40,7 @@ class _Bench:
 
     def race(self, fmus: Sequence[Path], inputs: Signals) -> tuple[list[Signals], list[float]]:
         """Return each FMU's outputs and best time. They take turns, so that a busy moment hits them alike."""
-        jobs = [Job(fmu, inputs, STEP, self._new_folder()) for fmu in fmus]
+        jobs = [Job(Path(fmpy.extract(fmu, self._new_folder())), inputs, STEP) for fmu in fmus]
         rounds = [[job.run([self._host], timed_runs=5) for job in jobs] for _ in range(4)]
         best = np.min([[min(times) for _, times in results] for results in rounds], axis=0)
         return [outputs for outputs, _ in rounds[0]], best.tolist()

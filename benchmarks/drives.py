@@ -54,10 +54,10 @@ def inputs(model: str, steps: int, step: float) -> Signals:
     return signals
 
 
-def solution(model: str, held: Signals, step: float) -> Signals:
-    """Return the outputs at the end of each step, for the default parameters and inputs held over the step."""
+def solution(model: str, held: Signals, step: float, values: dict[str, float] | None = None) -> Signals:
+    """Return the outputs at the end of each step, with the inputs held over it. Anti-sway bars are left out."""
     solve = {"HalfCar": _half_car, "Bicycle": _bicycle, "MappedSuspension": _suspension}[model]
-    return solve(configure(MODELS[model]).layout, held, step)
+    return solve(configure(MODELS[model], values).layout, held, step)
 
 
 def worst_error(result: Signals, expected: Signals) -> float:
@@ -126,7 +126,7 @@ def _suspension(p, held: Signals, step: float) -> Signals:
             f"VehM[2,{i}]": held[f"WhlM[2,{i}]"] + held[f"WhlFx[{i}]"] * lever,
             f"WhlAng[1,{i}]": camber,
             f"Info.Caster[{i}]": caster,
-            f"WhlSteer[{i}]": delta + side * toe,
+            f"WhlSteer[{i}]": delta + side * (toe + p.ToeStrgSlp[axle - 1] * abs(delta)),
             f"Info.Energy[{i}]": energy,
             f"Info.Power[{i}]": power,
         }

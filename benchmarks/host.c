@@ -50,10 +50,10 @@ FUNCTIONS(DECLARE)
 /* A job's file holds this header, then the arrays below in their order. */
 static struct {
     double step;
-    uint32_t steps, timed_runs, inputs, outputs;
+    uint64_t steps, timed_runs, parameters, inputs, outputs;
 } job;
-static fmi2ValueReference *input_references, *output_references;
-static double *inputs; /* one row a step */
+static fmi2ValueReference *parameter_references, *input_references, *output_references;
+static double *parameters, *inputs; /* the inputs have one row a step */
 
 static void *read_array(FILE *file, size_t size, size_t count) {
     void *array = calloc(count + 1, size);
@@ -64,8 +64,10 @@ static void *read_array(FILE *file, size_t size, size_t count) {
 static void read_job(const char *path) {
     FILE *file = fopen(path, "rb");
     REQUIRE(file && fread(&job, sizeof job, 1, file) == 1);
+    parameter_references = read_array(file, sizeof *parameter_references, job.parameters);
     input_references = read_array(file, sizeof *input_references, job.inputs);
     output_references = read_array(file, sizeof *output_references, job.outputs);
+    parameters = read_array(file, sizeof *parameters, job.parameters);
     inputs = read_array(file, job.inputs * sizeof *inputs, job.steps);
     fclose(file);
 }
@@ -85,6 +87,7 @@ static double run(const char *guid, const char *resources, double *outputs, size
     fmi2Component fmu = fmi2Instantiate("fmu", fmi2CoSimulation, guid, resources, &callbacks, fmi2False, fmi2False);
     REQUIRE(fmu);
     CALL(fmi2SetupExperiment(fmu, fmi2False, 0, 0, fmi2False, 0));
+    CALL(fmi2SetReal(fmu, parameter_references, job.parameters, parameters));
     CALL(fmi2EnterInitializationMode(fmu));
     CALL(fmi2SetReal(fmu, input_references, job.inputs, inputs));
     CALL(fmi2ExitInitializationMode(fmu));
@@ -112,7 +115,7 @@ int main(int argc, char **argv) {
     REQUIRE(outputs && results);
     run(argv[2], argv[3], outputs, job.outputs);
     REQUIRE(fwrite(outputs, job.outputs * sizeof *outputs, job.steps, results) == job.steps && !fclose(results));
-    for (uint32_t i = 0; i < job.timed_runs; i++) printf("%.9f\n", run(argv[2], argv[3], outputs, 0));
+    for (uint64_t i = 0; i < job.timed_runs; i++) printf("%.9f\n", run(argv[2], argv[3], outputs, 0));
     close_library(library);
     return 0;
 }

@@ -3,8 +3,8 @@
 import struct
 import subprocess
 import sys
-import zipfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import fmpy
@@ -24,29 +24,32 @@ def compile_host(folder: Path, windows: bool = False) -> Path:
     return program
 
 
+@dataclass
 class Job:
-    """An FMU unpacked into a new folder, with the value of each input over each step."""
+    """An unpacked FMU, with the value of each input over each step."""
 
-    def __init__(self, fmu: Path, inputs: Signals, step: float, folder: Path, platform: str = fmpy.platform):
-        with zipfile.ZipFile(fmu) as archive:
-            archive.extractall(folder)
-        description = fmpy.read_model_description(folder, validate=False)
-        variables = description.modelVariables
-        references = {variable.name: variable.valueReference for variable in variables}
-        self._outputs = [v.name for v in variables if v.causality == "output" and v.type == "Real"]
-        self._references = np.array([references[name] for name in (*inputs, *self._outputs)], "<u4")
-        self._inputs = np.column_stack(list(inputs.values())).astype("<f8")
-        self._step, self._folder = step, folder
-        (library,) = (folder / "binaries" / platform).glob(f"{description.coSimulation.modelIdentifier}.*")
-        self._arguments = [library, description.guid, (folder / "resources").as_uri(), "job", "results"]
+    folder: Path
+    inputs: Signals
+    step: float
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    platform: str = fmpy.platform
 
     def run(
         self, host: Sequence[str | Path], timed_runs: int = 0, env: Mapping[str, str] | None = None
     ) -> tuple[Signals, list[float]]:
         """Return every Real output after each step, and each timed run's seconds per step."""
-        steps, input_count = self._inputs.shape
-        header = struct.pack("<d4I", self._step, steps, timed_runs, input_count, len(self._outputs))
-        (self._folder / "job").write_bytes(header + self._references.tobytes() + self._inputs.tobytes())
-        printed = subprocess.check_output([*host, *self._arguments], cwd=self._folder, env=env, text=True)
-        columns = np.fromfile(self._folder / "results", "<f8").reshape(steps, -1).T
-        return dict(zip(self._outputs, columns, strict=True)), [float(s) / steps for s in printed.split()]
+        description = fmpy.read_model_description(self.folder, validate=False)
+        outputs = [v.name for v in description.modelVariables if v.causality == "output" and v.type == "Real"]
+        references = {variable.name: variable.valueReference for variable in description.modelVariables}
+        rows = np.column_stack(list(self.inputs.values()))
+        (self.folder / "job").write_bytes(
+            struct.pack("<d5Q", self.step, len(rows), timed_runs, *map(len, (self.parameters, self.inputs, outputs)))
+            + np.array([references[name] for name in (*self.parameters, *self.inputs, *outputs)], "<u4").tobytes()
+            + np.append(list(self.parameters.values()), rows).astype("<f8").tobytes()
+        )
+
+        (library,) = self.folder.glob(f"binaries/{self.platform}/{description.coSimulation.modelIdentifier}.*")
+        command = [*host, library, description.guid, (self.folder / "resources").as_uri(), "job", "results"]
+        printed = subprocess.check_output(command, cwd=self.folder, env=env, text=True)
+        columns = np.fromfile(self.folder / "results", "<f8").reshape(len(rows), -1).T
+        return dict(zip(outputs, columns, strict=True)), [float(seconds) / len(rows) for seconds in printed.split()]
