@@ -1,0 +1,100 @@
+"""FMPy, PyFMI and libcosim."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import fmpy
+import numpy as np
+import pytest
+from driver import run_python
+from importers.cases import STEP, STEPS, STOP_TIME, at_step_ends, case_of, each_model
+from tools import missing
+
+BOTH_KINDS = [("native", "CS"), ("native", "ME"), ("python", "CS")]
+
+
+@each_model
+@pytest.mark.parametrize("interface", ["CoSimulation", "ModelExchange"])
+def test_fmpy(fmus, model, interface):
+    case = case_of(model)
+    # Two rows for each step, at its start and its end, hold the value.
+    times = np.repeat(STEP * np.arange(STEPS + 1), 2)[1:-1]
+    columns = [times, *(np.repeat(values, 2) for values in case.inputs.values())]
+    result = fmpy.simulate_fmu(
+        fmus / "native" / f"{model}.fmu",
+        fmi_type=interface,
+        start_values=case.parameters,
+        input=np.rec.fromarrays(columns, dtype=[(name, float) for name in ("time", *case.inputs)]),
+        stop_time=STOP_TIME,
+        output_interval=STEP,
+        relative_tolerance=1e-9,
+    )
+    case.check(at_step_ends({name: result[name] for name in result.dtype.names}), 1e-5)
+
+
+@pytest.fixture(scope="module")
+def python_with_pyfmi():
+    if find_spec("pyfmi"):
+        return sys.executable
+    prefix = os.environ.get("CHASSISFMU_IMPORTERS")
+    if not prefix or not any(Path(prefix).glob("lib/python*/site-packages/pyfmi")):
+        missing("PyFMI is installed neither here nor in $CHASSISFMU_IMPORTERS")
+    return Path(prefix, "bin", "python")
+
+
+@each_model
+@pytest.mark.parametrize(("kind", "interface"), BOTH_KINDS)
+def test_pyfmi(fmus, model, kind, interface, python_with_pyfmi, tmp_path):
+    case = case_of(model)
+    job = {
+        "fmu": str(fmus / kind / f"{model}.fmu"),
+        "interface": interface,
+        "step": STEP,
+        "parameters": case.parameters,
+        "inputs": {name: values.tolist() for name, values in case.inputs.items()},
+        "outputs": list(case.expected),
+    }
+    command = [python_with_pyfmi, "-I", Path(__file__).with_name("run_pyfmi.py")]
+    subprocess.run(command, input=json.dumps(job), cwd=tmp_path, text=True, check=True, timeout=300)
+    case.check(json.loads((tmp_path / "outputs.json").read_text()), 1e-5)
+
+
+@each_model
+def test_libcosim(fmus, model):
+    if not find_spec("libcosimpy"):
+        missing("libcosimpy is not installed; it is in the dependency group 'importers'")
+    script = """
+        import sys
+        from libcosimpy.CosimExecution import CosimExecution
+        from libcosimpy.CosimManipulator import CosimManipulator
+        from libcosimpy.CosimObserver import CosimObserver
+        from libcosimpy.CosimSlave import CosimLocalSlave
+        import numpy as np
+        from importers.cases import STEP, case_of
+
+        case = case_of(sys.argv[2])
+        execution = CosimExecution.from_step_size(round(STEP * 1e9))
+        slave = CosimLocalSlave(sys.argv[1], "fmu")
+        index = execution.add_local_slave(slave)
+        references = {variable.name.decode(): variable.reference for variable in execution.slave_variables(index)}
+        observer, manipulator = CosimObserver.create_last_value(), CosimManipulator.create_override()
+        assert execution.add_observer(observer) and execution.add_manipulator(manipulator)
+        for name, value in case.parameters.items():
+            assert execution.real_initial_value(index, references[name], value)
+        rows = []
+        for row in zip(*case.inputs.values()):
+            assert manipulator.slave_real_values(index, [references[name] for name in case.inputs], row)
+            assert execution.step()
+            rows.append(observer.last_real_values(index, [references[name] for name in case.expected]))
+        case.check(dict(zip(case.expected, np.transpose(rows))))
+    """
+    run_python(
+        script,
+        fmus / "native" / f"{model}.fmu",
+        model,
+        env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])},
+    )
