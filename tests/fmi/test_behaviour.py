@@ -159,6 +159,14 @@ def test_the_fmus_run_where_chassisfmu_is_not_installed(fmu):
     assert run_python(script, *map(fmu, MODELS)).stdout.split() == ["11"] * len(MODELS)
 
 
+def test_a_flag_answers_as_an_integer_and_as_a_boolean(fmu):
+    with Instance(fmu("MappedSuspension")) as suspension:
+        mirror, beyond = suspension.references(["MirrorRight", "OutOfRange"])
+        suspension.fmu.setBoolean([mirror], [False])
+        suspension.start({"WhlPz[1]": 1.0})
+        assert suspension.fmu.getBoolean([mirror, beyond]) == suspension.fmu.getInteger([mirror, beyond]) == [0, 1]
+
+
 def test_a_run_may_start_at_any_time(fmu):
     with Instance(fmu("FullVehicle")) as car:
         car.fmu.setupExperiment(startTime=1e6)

@@ -38,7 +38,7 @@ def test_start_values_are_the_fmus_own_to_the_last_digit(fmu, model):
         instance.start()
         for name, variable in instance.variables.items():
             if variable.start is not None:
-                assert instance[name] == float({"true": 1, "false": 0}.get(variable.start, variable.start)), name
+                assert instance[name] == float(variable.start), name
 
 
 def test_the_kinds_have_the_same_variables(fmus, model):

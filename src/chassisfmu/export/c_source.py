@@ -9,12 +9,14 @@ import numpy as np
 
 from chassisfmu.modelling.emit import Emitter
 from chassisfmu.modelling.graph import Kernel
+from chassisfmu.modelling.integration import EXACT_KERNELS
 from chassisfmu.modelling.interface import Variable
 from chassisfmu.modelling.trace import Trace
 
-_HOT_KERNELS = ("derivatives", "evaluate", "substep", "exact_step")
-# Larger kernels gain nothing from inlining, and would take long to compile five times over.
-_MAX_INLINED_STATEMENTS = 100
+_KERNELS = ("initial", "evaluate", "initial_tangent", "tangent", "substep", "ramp_substep", *EXACT_KERNELS)
+_HOT_KERNELS = ("evaluate", "substep", "exact_step")
+# The runtime evaluates in several places, and a larger kernel is not worth a copy in each.
+_MAX_INLINED_STATEMENTS = 250
 # Within every compiler's limit on a string literal.
 _BYTES_PER_LITERAL = 2048
 
@@ -76,7 +78,7 @@ def runtime_sources() -> dict[str, bytes]:
 
 def model_source(trace: Trace) -> bytes:
     interface, model = trace.interface, trace.configuration.model
-    emitter = _CEmitter(trace.graph, list(trace.graph.kernels))
+    emitter = _CEmitter(trace.graph, _KERNELS)
     switches = [output.reference for output in interface.outputs if output.declaration.type != "Real"]
     sizes = {
         "DATA": _data_symbol(trace),

@@ -59,11 +59,13 @@ def _value(value: object) -> str:
     if isinstance(value, list):
         texts = [_value(item) for item in value]
         return texts[0] if len(set(texts)) == 1 else ", ".join(texts)
-    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return "" if value is None else value if isinstance(value, str) else f"{value:g}"
 
 
 def _limits(declaration: Declaration) -> str:
     if isinstance(declaration, Option):
         return ", ".join(declaration.choices)
+    if declaration.type == "Boolean":
+        return "0, 1"
     bounds = (("≥", declaration.min), ("≤", declaration.max))
     return ", ".join(f"{sign} {bound:g}" for sign, bound in bounds if bound is not None)

@@ -105,8 +105,6 @@ def _add_variable(parent: Element, variable: Variable, state_count: int) -> None
     value = SubElement(SubElement(parent, "ScalarVariable", identity | kind), declaration.type)
 
     def text(number: float) -> str:
-        if declaration.type == "Boolean":
-            return "true" if number else "false"
         return repr(float(number) if is_real else int(number))
 
     if is_real:
@@ -114,7 +112,7 @@ def _add_variable(parent: Element, variable: Variable, state_count: int) -> None
         if declaration.unit in _SHOWN_AS:
             value.set("displayUnit", _SHOWN_AS[declaration.unit])
     for attribute in ("min", "max", "nominal"):
-        if getattr(declaration, attribute, None) is not None and declaration.type != "Boolean":
+        if getattr(declaration, attribute, None) is not None:
             value.set(attribute, text(getattr(declaration, attribute)))
     if variable.role == "input" or kind.get("initial") == "exact":
         value.set("start", text(variable.start))

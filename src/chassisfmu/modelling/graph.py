@@ -13,6 +13,8 @@ import casadi
 from chassisfmu.modelling.maths import Scalar, Signal, column
 
 _OPERATION_NAMES = {getattr(casadi, name): name[3:].lower() for name in dir(casadi) if name.startswith("OP_")}
+# Larger kernels gain little from inlining, and would take long to compile five times over.
+_MAX_INLINED_NODES = 150
 
 
 class Node(NamedTuple):
@@ -88,10 +90,18 @@ class Graph:
         )
 
     def call(self, name: str, arguments: Sequence[Scalar]) -> list[Signal]:
-        """Call a kernel that has one input and one output array."""
-        call = self.node("call", self.record(arguments), name)
-        (results,) = self.kernels[name].outputs.values()
-        return [self.symbol(self.node("result", (call,), position)) for position in range(len(results))]
+        """Call a kernel that has one input and one output array. Nothing is differentiated through the call."""
+        (inputs,), (results,) = self.kernels[name].inputs.values(), self.kernels[name].outputs.values()
+        body = [number for number in self.reachable(results) if not self.static[number]]
+        if len(body) > _MAX_INLINED_NODES:
+            call = self.node("call", self.record(arguments), name)
+            return [self.symbol(self.node("result", (call,), position)) for position in range(len(results))]
+        copies = dict(zip(inputs, self.record(arguments), strict=True))
+        for number in body:
+            operation, operands, detail = self.nodes[number]
+            if number not in copies:
+                copies[number] = self.node(operation, [copies.get(operand, operand) for operand in operands], detail)
+        return [self.symbol(copies.get(result, result)) for result in results]
 
     def reachable(self, roots: Iterable[int]) -> list[int]:
         """Return the nodes that `roots` need, each after its arguments."""

@@ -16,6 +16,8 @@ from chassisfmu.modelling.maths import Scalar, Signal, column, maximum, signals,
 if TYPE_CHECKING:
     from chassisfmu.modelling.model import Model
 
+EXACT_KERNELS = ("psi_reach", "psi_series", "psi_doubled", "exact_step")
+
 # The exact step costs the square of this, and a new step size its cube.
 _MAX_LINEAR_STATES = 12
 _RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", "sq", "inv"}

@@ -116,6 +116,11 @@ class Interface:
         values = np.asarray(self._configuration.values.get(name, declaration.default), float)
         if isinstance(declaration, Breakpoints):
             declaration = dataclasses.replace(declaration, shape=len(values))
+        if declaration.type == "Boolean":
+            # OpenModelica's importFMU takes an array of Booleans for one of bytes, and silently garbles it.
+            # The runtimes let fmi2GetBoolean and fmi2SetBoolean reach Integers, for scripts that expect a Boolean.
+            description = f"{declaration.description} (1 or 0)"
+            declaration = dataclasses.replace(declaration, type="Integer", min=0, max=1, description=description)
         layout = self._configuration.layout
         values = np.broadcast_to(values, declaration.sizes(layout))
         first = len(self.variables)

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from chassisfmu.modelling.emit import Emitter
 from chassisfmu.modelling.graph import Kernel
+from chassisfmu.modelling.integration import EXACT_KERNELS
 from chassisfmu.modelling.trace import Trace
 
 _KERNELS = ("initial", "evaluate")
-_EXACT_KERNELS = ("psi_reach", "psi_series", "psi_doubled", "exact_step")
 
 # Python raises where C returns infinity or NaN, even in the branch that `where` discards.
 _PRELUDE = '''\
@@ -117,7 +117,7 @@ def program_source(trace: Trace) -> str:
         "TABLE_INDEX": trace.packed_tables[1],
     }
     variables = ((v.name, v.role, v.declaration.type, v.start, *v.limits) for v in interface.variables)
-    emitter = _PythonEmitter(trace.graph, _KERNELS + (_EXACT_KERNELS if trace.is_linear else ("substep",)))
+    emitter = _PythonEmitter(trace.graph, _KERNELS + (EXACT_KERNELS if trace.is_linear else ("substep",)))
     lines = [
         _PRELUDE,
         *(f"{name} = {value!a}" for name, value in facts.items()),

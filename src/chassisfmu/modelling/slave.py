@@ -203,7 +203,7 @@ class Slave(Fmi2Slave):
 
     @_fmi_call
     def get_boolean(self, vrs: list[int]) -> list[bool]:
-        return [bool(value) for value in self._get("Boolean", vrs)]
+        return [bool(value) for value in self._get("Integer", vrs)]
 
     @_fmi_call
     def get_string(self, vrs: list[int]) -> list[Any]:
@@ -219,7 +219,7 @@ class Slave(Fmi2Slave):
 
     @_fmi_call
     def set_boolean(self, vrs: list[int], values: list[bool]) -> None:
-        self._set("Boolean", vrs, [float(value) for value in values])
+        self._set("Integer", vrs, [float(value) for value in values])
 
     @_fmi_call
     def set_string(self, vrs: list[int], values: list[str]) -> None:
@@ -358,7 +358,7 @@ class Slave(Fmi2Slave):
 @functools.cache
 def _access_tables(program: Any) -> tuple[Any, Any, Any]:
     """Return the references by type, the limits of what can be set by mode and type, and the states' limits."""
-    types = ("Real", "Integer", "Boolean", "String")
+    types = ("Real", "Integer", "String")
     roles = {INSTANTIATED: ("input", "parameter"), INITIALISING: ("input", "parameter"), STEPPING: ("input",)}
     readable: dict[str, set[int]] = {fmi_type: set() for fmi_type in types}
     settable: dict[str, Any] = {mode: {fmi_type: {} for fmi_type in types} for mode in _MODES}

@@ -78,7 +78,7 @@ static int has_type(fmi2ValueReference reference, Type type) {
 }
 
 COLD fmi2Status refuse_reference(Instance *instance, fmi2ValueReference reference, Type type) {
-    static const char *const names[] = {"Real", "Integer", "Boolean", "String"};
+    static const char *const names[] = {"Real", "Integer", "String"};
     return fail(instance, "no %s variable has the value reference %u", names[type], reference);
 }
 
@@ -145,7 +145,7 @@ HOT fmi2Status set(Instance *instance, int is_running, fmi2ValueReference refere
 
 DEFINE_ACCESS(Real, REAL, stored, values[i])
 DEFINE_ACCESS(Integer, INTEGER, (int)fmax(-2147483648.0, fmin(stored, 2147483647.0)), values[i])
-DEFINE_ACCESS(Boolean, BOOLEAN, stored != 0, values[i] != 0)
+DEFINE_ACCESS(Boolean, INTEGER, stored != 0, values[i] != 0) /* flags are Integers; interface.py says why */
 DEFINE_ACCESS(String, STRING, "", 0)
 
 fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReference unknowns[], size_t unknown_count,

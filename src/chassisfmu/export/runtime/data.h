@@ -9,7 +9,7 @@
 #define PRIVATE
 #endif
 
-typedef enum { REAL, INTEGER, BOOLEAN, STRING } Type;
+typedef enum { REAL, INTEGER, STRING } Type;
 
 typedef struct {
     double min, max; /* finite, so that comparing with them also refuses infinity and NaN */
