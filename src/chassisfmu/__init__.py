@@ -9,6 +9,11 @@ __version__ = "0.1.0"
 _HOMES = {
     "ChassisError": "errors",
     "build": "export.build",
+    "simulate": "runs.simulation",
+    "read_result": "runs.result",
+    "sweep": "runs.sweep",
+    "read_sweep": "runs.sweep_table",
+    "write_report": "report.page",
 }
 
 __all__ = list(_HOMES)

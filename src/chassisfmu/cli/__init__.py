@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from chassisfmu import __version__
-from chassisfmu.cli import build, vehicle
+from chassisfmu.cli import build, report, simulate, sweep, vehicle
 from chassisfmu.errors import ChassisError
 
 
@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (vehicle, build):
+    for module in (vehicle, build, simulate, sweep, report):
         module.add_commands(commands)
     arguments = parser.parse_args(argv)
     try:

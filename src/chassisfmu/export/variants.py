@@ -38,9 +38,7 @@ class Template:
         values = configuration.values
         structure: list[object] = [configuration.model]
         for name, declaration in configuration.model.declarations().items():
-            if isinstance(declaration, Option) or (
-                isinstance(declaration, Constant) and declaration.type != "Real"
-            ):
+            if isinstance(declaration, Option) or (isinstance(declaration, Constant) and declaration.type != "Real"):
                 structure.append(values[name])
             elif isinstance(declaration, Breakpoints):
                 fixed = [coordinate for axis, coordinate in self._store.fixed_coordinates if axis == name]

@@ -1,0 +1,51 @@
+"""`chassisfmu simulate` and `chassisfmu road`"""
+
+import argparse
+from pathlib import Path
+
+from chassisfmu.cli import run_options
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser(
+        "simulate", help="run a model", description="Run a model, and print each output's range and final value."
+    )
+    run_options.add_run_options(parser)
+    parser.add_argument("--output", action="append", metavar="NAME", help="record only these (repeatable)")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="save the signals")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw them, as .png, .svg or .pdf")
+    parser.set_defaults(run=_simulate)
+
+    parser = commands.add_parser(
+        "road", help="write a road's heights", description="Write a road's left and right heights for other tools."
+    )
+    parser.add_argument("road", metavar="ROAD", help=run_options.ROADS)
+    parser.add_argument("--out", type=Path, default=Path("road.csv"), metavar="FILE.csv", help="default: road.csv")
+    parser.set_defaults(run=_road)
+
+
+@run_options.plain_warnings
+def _simulate(arguments: argparse.Namespace) -> None:
+    from chassisfmu.runs.simulation import simulate
+
+    run_options.check_targets(arguments, arguments.source, arguments.log, run_options.road_file(arguments.road))
+    result = simulate(arguments.source, outputs=arguments.output, **run_options.run_arguments(arguments))
+    if arguments.out:
+        result.to_csv(arguments.out)
+    if arguments.plot:
+        result.plot(path=arguments.plot)
+    rows = [("", "min", "max", "final", "unit")]
+    for name, values in result.items():
+        numbers = (f"{value:.6g}" for value in (values.min(), values.max(), values[-1]))
+        rows.append((name, *numbers, result.units[name]))  # type: ignore[arg-type]
+    run_options.print_table(rows)
+
+
+def _road(arguments: argparse.Namespace) -> None:
+    from chassisfmu.runs.excitations import road
+
+    run_options.check_targets(arguments, run_options.road_file(arguments.road))
+    made = road(arguments.road)
+    made.to_csv(arguments.out)
+    heights = ", ".join(f"{1e3 * track.std():.4g}" for track in (made.left, made.right))
+    print(f"{arguments.out}: {made.length:g} m in {len(made.distance)} points; RMS left, right: {heights} mm")

@@ -1,0 +1,184 @@
+"""The linear model at an operating point, from the FMU's own derivatives: modes and frequency response."""
+
+import ctypes
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.instance import Instance
+from chassisfmu.runs.simulation import Experiment, Quantity, prepared
+from chassisfmu.runs.sources import Source
+
+USUAL_SPEED = 80 / 3.6
+_NUDGE = 1e-9
+_STANDING_STILL = 1e-6  # 1/s; slower poles belong to positions, which no force brings back
+
+# How a mode is named: each motion's state, its inertia, and whether the state is a position.
+_MOTIONS = {
+    "HalfCar": [("bounce", "z", "Mb", True), ("pitch", "theta", "Iyy", True)],
+    "Bicycle": [("yaw", "r", "Iz", False), ("yaw", "vy", "m", False)],
+    "FullVehicle": [
+        ("bounce", "Z", "Mb", True),
+        ("pitch", "pitch", "Iyy", True),
+        ("roll", "roll", "Ixx", True),
+        ("yaw", "r", "Izz", False),
+        ("yaw", "Y", "Mb", True),
+        ("surge", "vx", "Mb", False),
+        *(
+            (f"{end} wheel {motion}", f"{state}[{wheel}]", f"{inertia}[{axle}]", False)
+            for motion, state, inertia in (("hop", "SuspRate", "WhlMass"), ("spin", "WhlOmega", "WhlInertia"))
+            for wheel, (axle, end) in enumerate([(1, "front")] * 2 + [(2, "rear")] * 2, 1)
+        ),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str  # the motion with the most kinetic energy; in other models the state that takes most part
+    pole: complex
+
+    @property
+    def frequency(self) -> float:
+        """The undamped natural frequency in Hz."""
+        return abs(self.pole) / (2 * math.pi)
+
+    @property
+    def damping(self) -> float:
+        """The damping ratio. It is negative if the mode grows."""
+        return -self.pole.real / abs(self.pole)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """x' = A x + B u and y = C x + D u, in deviations from the operating point."""
+
+    A: np.ndarray
+    B: np.ndarray
+    C: np.ndarray
+    D: np.ndarray
+    states: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    units: dict[str, str]
+    _motions: list[tuple[str, int, float, bool]] = field(repr=False)
+
+    def modes(self) -> list[Mode]:
+        """Return the modes that oscillate or grow, from the slowest."""
+        if not self.states:
+            return []
+        poles, shapes = np.linalg.eig(self.A)
+        participation = np.abs(shapes * np.linalg.pinv(shapes).T)
+        modes = []
+        for pole, shape, parts in zip(poles.astype(complex).tolist(), shapes.T, participation.T, strict=True):
+            if pole.imag >= 0 and max(pole.imag - 1e-6 * abs(pole), pole.real) > _STANDING_STILL:
+                energies: dict[str, float] = {}
+                for name, state, inertia, is_position in self._motions:
+                    speed = abs(shape[state]) * (abs(pole) if is_position else 1)
+                    energies[name] = energies.get(name, 0) + inertia * speed**2
+                weights = energies or dict(zip(self.states, parts, strict=True))
+                modes.append(Mode(max(weights, key=weights.__getitem__), pole))
+        return sorted(modes, key=lambda mode: mode.frequency)
+
+    def frequency_response(self, source: str, output: str, frequency: ArrayLike) -> np.ndarray:
+        """Return the output per input at frequencies in Hz, as complex numbers.
+
+        An array's name as `source` moves all its elements together.
+        """
+        columns = [i for i, name in enumerate(self.inputs) if source in (name, name.partition("[")[0])]
+        if not columns:
+            raise InputError(f"there is no input {source!r}; {suggestion(source, self.inputs)}")
+        if output not in self.outputs:
+            raise InputError(f"there is no output {output!r}; {suggestion(output, self.outputs)}")
+        s, row = 2j * math.pi * np.asarray(frequency, float), self.outputs.index(output)
+        try:
+            states = np.linalg.solve(s[..., None, None] * np.eye(len(self.A)) - self.A, self.B[:, columns].sum(axis=1))
+        except np.linalg.LinAlgError:
+            raise InputError("one of the frequencies is a pole, as 0 Hz is of a car that can drift") from None
+        return states @ self.C[row] + self.D[row, columns].sum()
+
+
+def linearise(
+    fmu: Source,
+    parameters: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    speed: Quantity | None = None,
+    model: str | None = None,
+) -> Linear:
+    """Return the linear model around the FMU's initial state. The arguments are `simulate`'s.
+
+    FullVehicle's wheels stick at rest, so it rolls at 80 km/h unless it is given a speed. Where a table has
+    a corner, as a damper has between bump and rebound, the slope is the mean of both sides.
+    """
+    opened, parameters = prepared(fmu, model, parameters)
+    interface = opened.description.modelExchange
+    if not (interface and interface.providesDirectionalDerivative):
+        raise InputError(f"this {opened.name} FMU provides no derivatives; use the native kind")
+    experiment = Experiment(opened, None, None, parameters, inputs, [], speed)
+    experiment.stop_time = experiment.start_time = 0.0
+    if experiment.speed is None and "vx0" not in parameters and starts_at_rest(opened):
+        experiment.speed = USUAL_SPEED
+
+    rates = [opened.variables[unknown.variable.name] for unknown in opened.description.derivatives]
+    states = [opened.variables[unknown.variable.derivative.name] for unknown in opened.description.derivatives]
+    sources, outputs = (
+        [opened.variables[name] for name in opened.names(causality) if opened.variables[name].is_continuous]
+        for causality in ("input", "output")
+    )
+    with Instance(opened, model_exchange=True) as instance:
+        experiment.start(instance, {}, experiment.speed)
+        instance.fmi.newDiscreteStates()
+        instance.fmi.enterContinuousTimeMode()
+        jacobian = _jacobian(instance, states, sources, rates + outputs)
+        names = [state.name for state in states]
+        known = _MOTIONS.get(opened.name, []) if opened.is_ours else []
+        is_shipped = all(state in names and inertia in opened for _, state, inertia, _ in known)
+        motions = [(m, names.index(x), instance.value(i), p) for m, x, i, p in known] if is_shipped else []
+    n = len(states)
+    return Linear(
+        jacobian[:n, :n],
+        jacobian[:n, n:],
+        jacobian[n:, :n],
+        jacobian[n:, n:],
+        names,
+        [source.name for source in sources],
+        [output.name for output in outputs],
+        {name: v.unit for v in states + sources + outputs for name in (v.name, v.name.partition("[")[0])},
+        motions,
+    )
+
+
+def starts_at_rest(fmu: Fmu) -> bool:
+    return fmu.name == "FullVehicle" and fmu.variables["vx0"].start == 0
+
+
+def _jacobian(
+    instance: Instance, states: Sequence[Variable], inputs: Sequence[Variable], unknowns: Sequence[Variable]
+) -> np.ndarray:
+    """Take each column a hair to either side of the point, since a corner's derivative is one side's."""
+    fmi, knowns = instance.fmi, [*states, *inputs]
+    point = (ctypes.c_double * len(states))(*map(instance.get, states))
+    references = [unknown.reference for unknown in unknowns]
+
+    def move(column: int, value: float) -> None:
+        if column < len(states):
+            point[column] = value
+            fmi.setContinuousStates(point, len(states))
+        else:
+            instance.set(knowns[column], value)
+
+    jacobian = np.zeros((len(unknowns), len(knowns)))
+    for column, known in enumerate(knowns):
+        centre = instance.get(known)
+        for side in (-1, 1):
+            move(column, float(np.clip(centre + side * _NUDGE * max(1, abs(centre)), *known.limits)))
+            jacobian[:, column] += fmi.getDirectionalDerivative(references, [known.reference], [0.5])
+        move(column, centre)
+    return jacobian

@@ -1,0 +1,148 @@
+"""The standard tests, each with its run and its figures: a drive over a road, a step steer and a ramp steer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chassisfmu.errors import InputError, SimulationError
+from chassisfmu.figures.linear import USUAL_SPEED
+from chassisfmu.figures.measures import measures, steering
+from chassisfmu.runs import excitations
+from chassisfmu.runs.excitations import Road
+from chassisfmu.runs.fmu import Fmu
+from chassisfmu.runs.result import Result
+from chassisfmu.runs.simulation import Quantity, prepared, quantity, simulate
+from chassisfmu.runs.sources import Source
+
+STEP_AT, _STEP_RISE, _STEP_HOLD = 0.5, 0.1, 4.0  # s
+_RAMP_RATE = 0.4  # m/s² per second, while the car is linear
+_RAMP_ENDS = (9.0, 6.0, 3.0)  # m/s²; the first that the car survives counts
+_TRIAL_STEER = 1e-3  # rad
+_RIDE_TIME = 90.0  # s; at the usual speed, once over a generated road
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`assessment["comfort"]` is a figure, and printing it lists them all."""
+
+    result: Result
+    figures: dict[str, float]
+    units: dict[str, str]
+    labels: dict[str, str]
+
+    def __getitem__(self, name: str) -> float:
+        return self.figures[name]
+
+    def __str__(self) -> str:
+        width = max(map(len, self.labels.values()))
+        return "\n".join(
+            f"{self.labels[name]:<{width}}  {shown(value):>8} {self.units[name] if self.units[name] != '1' else ''}".rstrip()
+            for name, value in self.figures.items()
+        )
+
+
+def shown(value: float) -> str:
+    """Return three significant digits, or a dash for a figure that does not exist."""
+    if value != value:
+        return "–"
+    return f"{value:.0f}" if abs(value) >= 99.95 else "0" if abs(value) < 1e-9 else f"{value:#.3g}"
+
+
+def ride(
+    fmu: Source,
+    road: Road | str = "B",
+    speed: Quantity = USUAL_SPEED,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    stop_time: Quantity | None = None,
+) -> Assessment:
+    """Drive FullVehicle straight over a road: for 90 s, or to the end of a measured one, or for 10 s over a bump."""
+    opened, parameters = prepared(fmu, None, parameters)
+    measures(opened, "ride")
+    road = excitations.road(road) if isinstance(road, str) else road
+    if stop_time is None and road.repeats:
+        stop_time = _RIDE_TIME
+    outputs = ["az", "ay", "vx", "roll", "pitch", "TireFz", "SuspTravel", "RoadHeight"]
+    return _assessed(opened, "ride", simulate(opened, stop_time, None, parameters, road, outputs, speed=speed))
+
+
+def step_steer(
+    fmu: Source,
+    speed: Quantity = USUAL_SPEED,
+    lateral_acceleration: Quantity = 4.0,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    model: str | None = None,
+) -> Assessment:
+    """ISO 7401: steer within 0.1 s to the angle that gives this steady lateral acceleration, and hold it."""
+    opened, parameters = prepared(fmu, model, parameters)
+    target = quantity("lateral_acceleration", lateral_acceleration, "m/s2")
+    if not target:
+        raise InputError("lateral_acceleration must not be zero")
+    angle = target / _linear_gain(opened, speed, parameters)
+    for _ in range(8):
+        steer = excitations.step(angle, STEP_AT, _STEP_RISE)
+        assessment = _settled_step(opened, speed, parameters, steer)
+        share = assessment["ay_steady"] / target
+        if abs(share - 1) < 0.005:
+            return assessment
+        angle /= share
+    raise InputError(f"{opened.name} does not hold a lateral acceleration of {target:g} m/s2 at this speed")
+
+
+def ramp_steer(
+    fmu: Source,
+    speed: Quantity = USUAL_SPEED,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    model: str | None = None,
+) -> Assessment:
+    """Steer slowly from straight ahead into the tyres' nonlinear range, for the understeer gradient."""
+    opened, parameters = prepared(fmu, model, parameters)
+    gain = _linear_gain(opened, speed, parameters)
+
+    def run(end: float) -> Result:
+        steer = excitations.step(end / gain, 0, end / _RAMP_RATE)
+        return _steered(opened, speed, parameters, steer, end / _RAMP_RATE, ["lf", "lr"])
+
+    for end in _RAMP_ENDS[:-1]:
+        try:
+            return _assessed(opened, "understeer", run(end))
+        except SimulationError:  # It has spun or overturned.
+            continue
+    return _assessed(opened, "understeer", run(_RAMP_ENDS[-1]))
+
+
+def _linear_gain(fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any]) -> float:
+    if not (quantity("speed", speed, "m/s") or 0) > 0:
+        raise InputError("a steering test needs a positive speed")
+    steer = excitations.step(_TRIAL_STEER, STEP_AT, _STEP_RISE)
+    return _settled_step(fmu, speed, parameters, steer)["ay_steady"] / _TRIAL_STEER
+
+
+def _settled_step(fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any], steer: Any) -> Assessment:
+    for hold in (_STEP_HOLD, 4 * _STEP_HOLD):
+        result = _steered(fmu, speed, parameters, steer, STEP_AT + hold)
+        try:
+            return _assessed(fmu, "step_steer", result)
+        except InputError:
+            continue
+    raise InputError(f"{fmu.name} does not settle after a steering step at this speed: it is unstable, or nearly so")
+
+
+def _steered(
+    fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any], steer: Any, stop_time: float, more: Sequence[str] = ()
+) -> Result:
+    name = steering(fmu)
+    outputs = [name, "r", "ay", "beta", "vx", *(["roll"] if "roll" in fmu else []), *more]
+    return simulate(fmu, stop_time, None, parameters, {name: steer}, outputs, speed=speed)
+
+
+def _assessed(fmu: Fmu, wanted: str, result: Result) -> Assessment:
+    found = measures(fmu, wanted)
+    return Assessment(
+        result,
+        {measure.name: measure.of(result) for measure in found},
+        {measure.name: measure.unit for measure in found},
+        {measure.name: measure.label for measure in found},
+    )

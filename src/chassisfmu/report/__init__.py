@@ -1,0 +1,1 @@
+"""The report: one self-contained HTML page on a car, or on two side by side."""

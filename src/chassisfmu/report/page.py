@@ -1,0 +1,137 @@
+"""`write_report`: the tables and plots of one or two cars, as one HTML file that needs no other."""
+
+import io
+import os
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import jinja2
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from chassisfmu import __version__
+from chassisfmu.errors import InputError
+from chassisfmu.figures.linear import USUAL_SPEED
+from chassisfmu.figures.manoeuvres import shown
+from chassisfmu.report import plots
+from chassisfmu.report.car import Car, examine
+from chassisfmu.runs import excitations, plotting
+from chassisfmu.runs.simulation import Quantity, quantity
+from chassisfmu.storage import replacing
+from chassisfmu.vehicle import plot_maps
+
+_HIGHEST_MODE = 20.0  # Hz
+_UNITS = {"1": "", "m/s2": "m/s²"}
+
+Entry = tuple[str, str, float]  # label, unit, value
+Row = tuple[str, str, list[str]]  # label, unit, a cell for each car and then their difference
+
+
+def write_report(
+    vehicle: str | os.PathLike[str],
+    other: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] = "report.html",
+    speed: Quantity = USUAL_SPEED,
+    road: excitations.Road | str = "B",
+    plot: str | os.PathLike[str] | None = None,
+) -> Path:
+    """Write the report on a vehicle file, or on two side by side, and return its path.
+
+    speed, road: of the ride and handling tests. `plot` also saves three main plots as .png, .svg or .pdf.
+    """
+    velocity = quantity("speed", speed, "m/s") or 0.0
+    if velocity <= 0:
+        raise InputError(f"speed = {speed} must be positive")
+    surface = excitations.road(road) if isinstance(road, str) else road
+    cars = [examine(path, velocity, surface) for path in (vehicle, other) if path is not None]
+    for note in dict.fromkeys(note for car in cars for note in car.notes):
+        warnings.warn(note, stacklevel=2)
+
+    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    page = environment.from_string(template).render(
+        cars=cars,
+        colours=plots.COLOURS,
+        version=__version__,
+        speed=f"{velocity * 3.6:.4g} km/h",
+        road=surface.name,
+        design=_rows(cars, _design),
+        modes=_rows(cars, _modes),
+        ride=_rows(cars, lambda car: _assessed(car, "ride")),
+        handling=_rows(cars, lambda car: _assessed(car, "step_steer", "ramp_steer")),
+        ride_plots=_inline(plots.draw(plots.RIDE, cars), "ride"),
+        handling_plots=_inline(plots.draw(plots.HANDLING, cars), "handling"),
+        maps=[_inline(_maps(car), f"maps{number}") for number, car in enumerate(cars)],
+    )
+    with replacing(Path(out)) as partial:
+        partial.write_text(page, encoding="utf-8", errors="replace")
+    if plot is not None:
+        summary = plots.draw(plots.SUMMARY, cars, legend=True)
+        if summary is None:
+            raise InputError(f"{plot}: there is no ride or handling to plot; {out} says why")
+        plotting.save(summary, plot)
+    return Path(out)
+
+
+def _design(car: Car) -> Iterator[Entry]:
+    figures = car.vehicle.figures
+    names = list(dict.fromkeys(figure.name for figure in sorted(figures, key=lambda figure: figure.axle is not None)))
+    for figure in sorted(figures, key=lambda figure: names.index(figure.name)):
+        yield figure.label, figure.unit, figure.value
+
+
+def _modes(car: Car) -> Iterator[Entry]:
+    seen: Counter[str] = Counter()
+    for mode in car.modes:
+        if mode.frequency <= _HIGHEST_MODE or mode.damping < 0:
+            seen[mode.name] += 1
+            name = mode.name.capitalize() + (f" {seen[mode.name]}" if seen[mode.name] > 1 else "")
+            yield f"{name}: frequency", "Hz", mode.frequency
+            yield f"{name}: damping ratio", "", mode.damping
+
+
+def _assessed(car: Car, *tests: str) -> Iterator[Entry]:
+    for assessment in filter(None, (getattr(car, test) for test in tests)):
+        for name, value in assessment.figures.items():
+            unit = assessment.units[name]
+            yield assessment.labels[name], *(("mm", 1e3 * value) if unit == "m" else (_UNITS.get(unit, unit), value))
+
+
+def _rows(cars: Sequence[Car], entries: Callable[[Car], Iterable[Entry]]) -> list[Row]:
+    by_car = [{(label, unit): value for label, unit, value in entries(car)} for car in cars]
+    rows = []
+    for key in dict.fromkeys(key for values in by_car for key in values):
+        values = [found.get(key, float("nan")) for found in by_car]
+        rows.append((*key, [*map(shown, values), *([_change(*values)] if len(cars) == 2 else [])]))
+    return rows
+
+
+def _change(first: float, second: float) -> str:
+    """A percentage means something only between two numbers of one sign."""
+    if not (first * second > 1e-18 and abs(second / first - 1) >= 5e-4):
+        return ""
+    return f"{100 * (second - first) / abs(first):+.1f} %"
+
+
+def _maps(car: Car) -> Figure | None:
+    if "MappedSuspension" not in car.vehicle.configurations:
+        return None
+    figure = plot_maps(car.vehicle)
+    figure.suptitle("")  # The page names the car, in fonts that have its script.
+    return figure
+
+
+def _inline(figure: Figure | None, prefix: str) -> Markup:
+    """Return the figure as an <svg> element, whose ids differ from those of the page's other figures."""
+    if figure is None:
+        return Markup()
+    text = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": prefix}):
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    svg = text.getvalue()
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

@@ -1,0 +1,1 @@
+"""Running FMUs: once (`simulation`) or many times (`sweep`), on `excitations`, into a `result`."""

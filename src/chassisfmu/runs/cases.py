@@ -1,0 +1,111 @@
+"""Which values a sweep tries: a grid or a random sample, any case of which follows from its number alone."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.runs.excitations import number
+from chassisfmu.runs.inputs import naming
+
+MAX_CASES = 100_000_000
+_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s][^.]*?)?\s*")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One varied name. Its values are numbers in `unit`, or what a vehicle file takes instead, such as file names."""
+
+    name: str
+    unit: str
+    values: tuple[Any, ...]
+    in_vehicle_file: bool
+
+    def setting(self, value: Any) -> Any:
+        return f"{value!r} {self.unit}" if self.in_vehicle_file and self.unit else value
+
+
+@dataclass(frozen=True)
+class Cases:
+    axes: tuple[Axis, ...]
+    samples: int | None
+    seed: int
+
+    def __len__(self) -> int:
+        return self.samples or math.prod(len(axis.values) for axis in self.axes)
+
+    def __getitem__(self, index: int) -> list[Any]:
+        """In a grid the last name varies fastest."""
+        if self.samples:
+            shares = np.random.default_rng([self.seed, index]).random(len(self.axes)).tolist()
+            return [a.values[0] + s * (a.values[1] - a.values[0]) for a, s in zip(self.axes, shares, strict=True)]
+        values = []
+        for axis in reversed(self.axes):
+            index, position = divmod(index, len(axis.values))
+            values.append(axis.values[position])
+        return values[::-1]
+
+
+def cases(vary: Mapping[str, Any], units: Mapping[str, str], samples: int | None, seed: int) -> Cases:
+    """`units` has the FMU's names; the others are the vehicle file's."""
+    if not vary:
+        raise InputError("a sweep needs at least one name to vary")
+    if samples is not None and not (samples >= 1 and seed >= 0):
+        raise InputError(f"samples = {samples} must be at least 1, and seed = {seed} not negative")
+    axes = []
+    for name, given in vary.items():
+        with naming(name):
+            axes.append(_axis(name, given, units.get(name), bool(samples)))
+    count = samples or math.prod(len(axis.values) for axis in axes)
+    if count > MAX_CASES:
+        raise InputError(f"{count:,} cases are more than the limit of {MAX_CASES:,}; take a sample")
+    return Cases(tuple(axes), samples and int(samples), seed)
+
+
+def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
+    count = None
+    if isinstance(given, str) and ":" in given:
+        items: list[Any] = given.split(":")
+        if len(items) != (2 if is_sampled else 3) or not (is_sampled or items[2].strip().isdecimal()):
+            raise InputError(f"{given!r} must be LOW:HIGH:COUNT for a grid, or LOW:HIGH with a number of samples")
+        count = None if is_sampled else int(items.pop())
+    elif isinstance(given, str):
+        items = given.split(",")
+    else:
+        items = [np.asarray(item).tolist() for item in (given if np.iterable(given) else [given])]
+    if not items or (count is not None and not 1 <= count <= MAX_CASES // 100):
+        raise InputError(f"needs from 1 to {MAX_CASES // 100:,} values")
+
+    in_vehicle_file = unit is None
+    stated = {found[2] or "" if (found := _QUANTITY.fullmatch(str(item))) else None for item in items}
+    if len(stated) > 1 and "" in stated and None not in stated:
+        raise InputError("some of its values have a unit and some have none; give each its unit")
+    if unit is not None:
+        values = [number(item, unit) for item in items]
+    elif None in stated:
+        unit, values = "", [plain(item) for item in items]
+    else:
+        unit = _QUANTITY.fullmatch(str(items[0]))[2] or ""  # type: ignore[index]
+        values = [number(item, unit) if unit else plain(item) for item in items]
+    if is_sampled or count:
+        if len(values) != 2 or not all(type(value) in (int, float) and math.isfinite(value) for value in values):
+            raise InputError("needs two numbers, its lowest and its highest")
+        if count:  # Rounded, so that 0.7 is not written as 0.7000000000000001.
+            values = [float(f"{value:.15g}") for value in np.linspace(values[0], values[1], count)]
+    return Axis(name, unit, tuple(values), in_vehicle_file)
+
+
+def plain(item: Any) -> Any:
+    """Return a text as a vehicle file would hold it: a flag, a whole number, another number, or else the text."""
+    if not isinstance(item, str):
+        return item
+    text = item.strip()
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

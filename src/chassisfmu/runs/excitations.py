@@ -1,0 +1,70 @@
+"""Everything that can drive an input, and the text that stands for it on the command line."""
+
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files import to_si
+from chassisfmu.runs.roads import CLASSES, Road, bump, iso8608, profile
+from chassisfmu.runs.signals import Log, points, sine, step
+
+__all__ = ["Log", "Road", "bump", "iso8608", "points", "profile", "road", "sine", "step"]
+
+_SIGNALS: dict[str, Callable[..., Any]] = {"step": step, "sine": sine}
+_ROADS: dict[str, Callable[..., Any]] = {"bump": bump, "iso8608": iso8608, "profile": profile}
+_CALL = re.compile(r"\s*([A-Za-z]\w*)\s*\((.*)\)\s*", re.DOTALL)
+_ARGUMENT = re.compile(r"""\s*(?:(\w+)\s*=)?\s*("[^"]*"|'[^']*'|[^,]*?)\s*(?:,|$)""")
+
+
+def road(text: str) -> Road:
+    """Return the road that a text stands for: "B", "iso8608(B, seed=2)", "bump(50 mm, 1 m)", or a profile's file."""
+    if text.upper() in list(CLASSES):
+        return iso8608(text)
+    if Path(text).is_file() or not _CALL.fullmatch(text):
+        return profile(text)
+    return _called(text, _ROADS, {"height": "m", "length": "m", "at": "m", "track": "m", "seed": "1"})
+
+
+def signal(text: str, unit: str) -> Any:
+    """Return what a text stands for, as an input in `unit`: "2 deg", "step(2 deg, at=1)", "sine(0.01, 1.5 Hz)"."""
+    found = _CALL.fullmatch(text)
+    if not found:
+        return number(text, unit)
+    if found[1] in _ROADS:
+        return road(text)
+    units = {"amplitude": unit, "offset": unit, "at": "s", "rise": "s", "frequency": "Hz", "cycles": "1"}
+    return _called(text, _SIGNALS, units)
+
+
+def number(value: Any, unit: str) -> float:
+    """Return a number, or a text such as "28 N/mm" or "true", in `unit`."""
+    if isinstance(value, str) and value.strip().lower() in ("true", "false"):
+        return float(value.strip().lower() == "true")
+    try:
+        return to_si(value, unit) if isinstance(value, str) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{value!r:.60} is not a number") from None
+
+
+def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str, str]) -> Any:
+    """Call one of `functions`. Arguments in `units` are numbers; the others are text, with or without quotes."""
+    name, inside = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
+    if name not in functions:
+        raise InputError(f"{text}: {name} is unknown; {suggestion(name, functions)}")
+    given = [(key, value) for key, value in _ARGUMENT.findall(inside) if key or value]
+    signature = inspect.signature(functions[name])
+    try:
+        bound = signature.bind(*(value for key, value in given if not key), **{k: v for k, v in given if k})
+    except TypeError as error:
+        raise InputError(f"{text}: {error}; {name} takes {', '.join(signature.parameters)}") from None
+    arguments: dict[str, Any] = {}
+    for key, value in bound.arguments.items():
+        value = value[1:-1] if value.startswith(("'", '"')) else value
+        if key in units or key == "keep_grade":
+            arguments[key] = number(value, units.get(key, "1"))
+        else:
+            arguments[key] = int(value) if value.isdecimal() and key in ("distance", "left", "right") else value
+    return functions[name](**arguments)

@@ -1,0 +1,171 @@
+"""An FMU that is ready to run: its variables, and its binary loaded through FMPy."""
+
+import copy
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fmpy
+from fmpy.fmi2 import FMU2Model, FMU2Slave
+
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files.limits import check_file, parsing
+from chassisfmu.storage import cache_folder
+
+_LOADING = threading.RLock()  # FMPy changes the working folder while it loads a binary.
+
+
+class Variable(NamedTuple):
+    name: str
+    reference: int
+    type: str  # Real, Integer, Boolean or String
+    causality: str
+    unit: str
+    description: str
+    is_continuous: bool
+    is_settable: bool
+    start: float | None  # of a Real
+    limits: tuple[float, float]
+
+
+class Fmu:
+    """It holds the file's bytes, so a rebuild does not disturb it, and it can be sent to another machine."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.digest = hashlib.sha256(content).hexdigest()
+        self.description = fmpy.read_model_description(io.BytesIO(content), validate=False)
+        self.name: str = self.description.modelName
+        self.variables = {found.name: _variable(found) for found in self.description.modelVariables}
+        self._by_name = {name: [variable] for name, variable in self.variables.items()}
+        for name, variable in self.variables.items():
+            if name.endswith("]"):
+                self._by_name.setdefault(name.rpartition("[")[0], []).append(variable)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.namelist()
+        self.is_python = "resources/slavemodule.txt" in members
+        self.is_ours = (self.description.generationTool or "").startswith("chassisfmu")
+        self.is_native = self.is_ours and not self.is_python
+        self._bindings: dict[bool, Any] = {}
+        self._folder: Path | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (self.content,)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __repr__(self) -> str:
+        return f"<Fmu {self.name}>"
+
+    def names(self, causality: str) -> list[str]:
+        return [name for name, variable in self.variables.items() if variable.causality == causality]
+
+    def find(self, name: str, causality: str = "") -> list[Variable]:
+        """Return the variable of this name, or every element of the array: "TireFz" gives four."""
+        found = self._by_name.get(name) or self._by_name.get(name.replace(" ", ""))
+        if found is None:
+            known = [key for key, (first, *_) in self._by_name.items() if causality in ("", first.causality)]
+            hint = f"; {suggestion(name, known)}" if known else ""
+            raise InputError(f"{self.name} has no {causality or 'variable'} {name!r}{hint}")
+        if found[0].type == "String":
+            raise InputError(f"{self.name}: {name} is a String, and only numbers are simulated")
+        return found
+
+    def binding(self, model_exchange: bool = False) -> Any:
+        """Return FMPy's wrapper around the binary, without an instance. The binary is loaded once."""
+        if model_exchange not in self._bindings:
+            with _LOADING:
+                if model_exchange not in self._bindings:
+                    self._bindings[model_exchange] = self._load(model_exchange)
+        return copy.copy(self._bindings[model_exchange])
+
+    def resource_uri(self) -> bytes:
+        resources = self._unpacked() / "resources"
+        if self.is_python:  # pythonfmu's loader crashes on percent-escapes, and takes the rest as it stands.
+            return b"file:///" + resources.as_posix().lstrip("/").encode()
+        return resources.as_uri().encode()
+
+    def _load(self, model_exchange: bool) -> Any:
+        interface = self.description.modelExchange if model_exchange else self.description.coSimulation
+        if self.description.fmiVersion != "2.0" or interface is None:
+            wanted = "Model Exchange" if model_exchange else "Co-Simulation"
+            raise InputError(f"{self.name} is no FMI 2.0 {wanted} FMU")
+        folder = self._unpacked()
+        if not (folder / "binaries" / fmpy.platform).is_dir():
+            raise InputError(f"{self.name} has no binary for this machine ({fmpy.platform}); build it here")
+        working_folder = Path.cwd()
+        try:
+            binding = (FMU2Model if model_exchange else FMU2Slave)(
+                guid=self.description.guid, modelIdentifier=interface.modelIdentifier, unzipDirectory=str(folder)
+            )
+        except Exception as error:  # FMPy raises nothing narrower.
+            os.chdir(working_folder)
+            raise InputError(f"{self.name} cannot be loaded: {error}") from None
+        if self.is_native:  # Other binaries may have left threads or exit handlers behind.
+            weakref.finalize(self, binding.freeLibrary).atexit = False
+            if os.name != "nt":  # Nothing more is read from it, and a killed process then leaves nothing behind.
+                shutil.rmtree(folder)
+                self._folder = None
+        return binding
+
+    def _unpacked(self) -> Path:
+        with _LOADING:
+            if self._folder is None:
+                parent = self._python_safe_folder() if self.is_python else None
+                folder = Path(tempfile.mkdtemp(prefix="chassisfmu-", dir=parent))
+                weakref.finalize(self, _remove, folder, os.getpid())
+                with parsing(Path(f"{self.name}.fmu"), "an FMU"), zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+                    archive.extractall(folder, [name for name in archive.namelist() if not name.startswith("sources/")])
+                self._folder = folder
+            return self._folder
+
+    def _python_safe_folder(self) -> Path:
+        for folder in (Path(tempfile.gettempdir()), cache_folder()):
+            if "%" not in str(folder) and (os.name != "nt" or str(folder).isascii()):
+                folder.mkdir(parents=True, exist_ok=True)
+                return folder
+        raise InputError(
+            f"{self.name} is of the Python kind, whose loader cannot start from {tempfile.gettempdir()}; "
+            "set CHASSISFMU_CACHE to a folder with a plain name, or use the native kind"
+        )
+
+
+@lru_cache(maxsize=16)
+def from_bytes(content: bytes) -> Fmu:
+    return Fmu(content)
+
+
+def from_file(path: Path) -> Fmu:
+    check_file(path)
+    with parsing(path, "an FMU"):
+        return from_bytes(path.read_bytes())
+
+
+def _variable(found: Any) -> Variable:
+    unit = found.unit or getattr(found.declaredType, "unit", None) or ""
+    return Variable(
+        name=found.name,
+        reference=found.valueReference,
+        type="Integer" if found.type == "Enumeration" else found.type,
+        causality=found.causality,
+        unit=unit or ("" if found.type == "Real" else "1"),
+        description=found.description or "",
+        is_continuous=found.type == "Real" and found.variability != "discrete",
+        is_settable=found.variability != "constant" and found.start is not None,
+        start=float(found.start) if found.type == "Real" and found.start is not None else None,
+        limits=(float(found.min or "-inf"), float(found.max or "inf")),
+    )
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child shares its parent's folder.
+        shutil.rmtree(folder, ignore_errors=True)

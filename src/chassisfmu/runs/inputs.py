@@ -1,0 +1,172 @@
+"""From inputs in all the forms that users give them to one row of samples for each variable."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.runs import excitations
+from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.roads import Road
+from chassisfmu.runs.signals import Channel, Log, Points, points
+
+
+class Inputs:
+    """The inputs of one FMU, sorted into constants, signals and a road."""
+
+    def __init__(self, fmu: Fmu, given: Any) -> None:
+        self._fmu = fmu
+        self.constants: dict[Variable, float] = {}
+        self.signals: list[tuple[list[Variable], Any]] = []
+        self.road: Road | None = None
+        self.under_road: list[Variable] = []
+        self.variables: set[Variable] = set()
+        self.recorded_span: tuple[float, float] | None = None  # what all logs cover
+        for part in given if isinstance(given, list) else [] if given is None else [given]:
+            for name, value in self._by_name(part).items():
+                variables = fmu.find(name, "input")
+                with naming(f"input {name}"):
+                    self._claim(variables)
+                    self._add(variables, value)
+
+    def sampled(self, times: np.ndarray) -> tuple[list[Variable], np.ndarray]:
+        """Return the variables that signals drive, and their rows."""
+        driven = [variable for variables, _ in self.signals for variable in variables]
+        rows, first = np.empty((len(driven), len(times))), 0
+        for variables, signal in self.signals:
+            with naming(f"input {variables[0].name}"):
+                rows[first : first + len(variables)] = block = _rows(signal, variables, times)
+                for index in np.flatnonzero(~np.isfinite(block).all(axis=0))[:1]:
+                    raise InputError(f"is not finite at time {times[index]:g}")
+            first += len(variables)
+        return driven, rows
+
+    def _by_name(self, given: Any) -> Mapping[str, Any]:
+        if isinstance(given, str | os.PathLike):
+            given = Log(given)
+        if isinstance(given, Road):
+            return {self._road_input(): given}
+        if isinstance(given, Log):
+            return self._channels(given)
+        if getattr(getattr(given, "index", None), "name", None) == "time":  # a DataFrame
+            given = given.reset_index()
+        names = given.dtype.names if isinstance(given, np.ndarray) else given.keys() if hasattr(given, "keys") else None
+        if names is None:
+            raise InputError(
+                "inputs must be a dict by name, a log file, a road, a table with a time, or a list of them"
+            )
+        if "time" not in names:
+            return given
+        with naming("inputs"):
+            signals = {name: points(given["time"], given[name]) for name in names if name != "time"}
+        self._cover(np.asarray(given["time"], float))
+        return signals
+
+    def _road_input(self) -> str:
+        if "RoadHeight" in self._fmu:
+            return "RoadHeight"
+        if self._fmu.name == "HalfCar":
+            return "h"
+        raise InputError(f"{self._fmu.name} has no RoadHeight, so it takes no road")
+
+    def _channels(self, log: Log) -> dict[str, Channel]:
+        names, channels = self._fmu.names("input"), {}
+        for name in names:
+            column = log.table.find(name, name.partition("[")[0])
+            # Letter case is all that tells some names apart, such as Z from z.
+            if column and (column.name == name or column.name not in self._fmu.variables):
+                channels[name] = Channel(log, column, 1.0)
+        if not channels:
+            raise InputError(
+                f"{log.table.source}: no column is named after an input of {self._fmu.name} ({', '.join(names[:12])})"
+            )
+        used = [log.clock, *(channel.column for channel in channels.values())]
+        unused = [column.name for column in log.table.columns if column.name and column not in used]
+        if unused and len(channels) < len(names):
+            warnings.warn(
+                f"{log.table.source}: drives {', '.join(channels)}; no input is named {', '.join(unused[:8])}",
+                stacklevel=6,
+            )
+        return channels
+
+    def _claim(self, variables: list[Variable]) -> None:
+        if variables[0].causality != "input":
+            raise InputError(f"in {self._fmu.name} it is no input, but its causality is {variables[0].causality}")
+        if self.variables.intersection(variables):
+            raise InputError("is given twice")
+        self.variables.update(variables)
+
+    def _add(self, variables: list[Variable], value: Any) -> None:
+        unit = variables[0].unit
+        if isinstance(value, str):
+            value = excitations.signal(value, unit)
+        if isinstance(value, Channel):
+            self._cover(value.log.times)
+            value = value.in_unit(unit)
+        if isinstance(value, tuple) and len(value) == 2 and all(np.ndim(part) == 1 for part in value):
+            value = points(*value)
+
+        if isinstance(value, Road):
+            if variables != self._fmu.find(self._road_input()):
+                raise InputError(f"takes no road; give it to {self._road_input()}")
+            self.road, self.under_road = value, variables
+        elif callable(value):
+            self.signals.append((variables, value))
+        elif not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
+            self.constants.update(dict.fromkeys(variables, excitations.number(value, unit)))
+        elif len(value) == len(variables) and (isinstance(value, list | tuple) or np.ndim(value) == 1):
+            for variable, element in zip(variables, value, strict=True):
+                self._add([variable], element)
+        else:
+            self.signals.append((variables, _numbers(value)))
+
+    def _cover(self, times: np.ndarray) -> None:
+        first, last = self.recorded_span or (-np.inf, np.inf)
+        self.recorded_span = max(first, float(times[0])), min(last, float(times[-1]))
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put `place` before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(f"{place}: {problem}" for problem in error.problems)) from None
+
+
+def _numbers(value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value, float)
+    except (TypeError, ValueError):
+        raise InputError("must be a number, a function of time, an array, or one of these for each element") from None
+
+
+def _rows(signal: Any, variables: list[Variable], times: np.ndarray) -> np.ndarray:
+    """Return one row for all the variables, or one for each."""
+    if isinstance(signal, Points):
+        values = signal(times, hold=not variables[0].is_continuous)
+    else:
+        values = _evaluated(signal, times) if callable(signal) else signal
+    if values.shape not in ((len(times),), (len(times), len(variables))):
+        each = f", or {len(times)}×{len(variables)}" if len(variables) > 1 else ""
+        raise InputError(
+            f"has {'×'.join(map(str, values.shape))} values, and the run needs {len(times)}{each}; "
+            "for samples at other times give (times, values)"
+        )
+    return np.atleast_2d(values.T)
+
+
+def _evaluated(function: Callable[[Any], Any], times: np.ndarray) -> np.ndarray:
+    """Call it on all times at once if that gives what single calls give, since that is much faster."""
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        values = np.asarray(function(times.copy()), float).T
+        probes = (0, len(times) // 3, -1)
+        if len(values) == len(times) and all(
+            np.allclose(values[i], function(float(times[i])), rtol=1e-9, atol=0) for i in probes
+        ):
+            return values
+    return _numbers([function(time) for time in times.tolist()])

@@ -1,0 +1,158 @@
+"""One instance of an FMU, whose failures become errors that name their cause."""
+
+import ctypes
+import re
+import threading
+from collections.abc import Sequence
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from fmpy import calloc, fmi2, free
+from fmpy.fmi1 import FMICallException, printLogMessage
+from fmpy.logging import addLoggerProxy
+
+from chassisfmu.errors import SimulationError
+from chassisfmu.runs.fmu import Fmu, Variable
+
+if TYPE_CHECKING:
+    from chassisfmu.export.variants import Variant
+
+_STEPS_PER_CALL = 50_000  # Between two calls Python can see Ctrl-C.
+_KEPT_MESSAGES = 20
+_CASTS = {"Real": float, "Integer": round, "Boolean": bool}
+_PYTHON_CAUSE = re.compile(r"""FmiError\((['"])(.*)\1\)""")
+_listening = threading.local()
+
+
+@fmi2.fmi2CallbackLoggerTYPE
+def _logger(environment: Any, name: bytes, status: int, category: bytes, message: bytes) -> None:
+    instance = getattr(_listening, "instance", None)
+    if instance is None:  # FMPy's proxy has one target for the whole process, so its own runs end up here.
+        printLogMessage(environment, name, status, category, message)
+    elif status != fmi2.fmi2OK:
+        instance.note(status, (message or b"").decode(errors="replace"))
+
+
+def _callbacks() -> Any:
+    return fmi2.fmi2CallbackFunctions(
+        _logger, fmi2.fmi2CallbackAllocateMemoryTYPE(calloc), fmi2.fmi2CallbackFreeMemoryTYPE(free)
+    )
+
+
+_DIRECT = _callbacks()
+
+
+class Instance:
+    """Use it in a `with` block. `fmi` is FMPy's wrapper, for the calls that need nothing added."""
+
+    def __init__(self, fmu: Fmu, variant: "Variant | None" = None, model_exchange: bool = False) -> None:
+        self.fmu, self.fmi = fmu, fmu.binding(model_exchange)
+        self.warnings: list[str] = []
+        self._errors: list[str] = []
+        self._variant = variant
+        self._type = fmi2.fmi2ModelExchange if model_exchange else fmi2.fmi2CoSimulation
+
+    def __enter__(self) -> "Instance":
+        fmu, fmi = self.fmu, self.fmi
+        self._outer, _listening.instance = getattr(_listening, "instance", None), self
+        fmi.callbacks = _DIRECT if fmu.is_native else _callbacks()
+        if not fmu.is_native:  # The proxy fills in a message's printf arguments.
+            addLoggerProxy(ctypes.byref(fmi.callbacks))
+        name, guid, uri = fmi.instanceName.encode(), fmi.guid.encode(), b"" if fmu.is_native else fmu.resource_uri()
+        # pythonfmu passes on the cause of a failure only with logging on.
+        fmi.component = fmi.fmi2Instantiate(
+            name, self._type, guid, uri, ctypes.byref(fmi.callbacks), False, fmu.is_python
+        )
+        if not fmi.component:
+            _listening.instance = self._outer
+            raise self._failure("fmi2Instantiate failed")
+        if variant := self._variant:
+            self._call("chassisfmuUseVariant", variant.starts, variant.tables, variant.table_index)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.fmi.fmi2FreeInstance(self.fmi.component)
+        _listening.instance = self._outer
+        if isinstance(error, FMICallException):
+            raise self._failure(str(error)) from None
+
+    def note(self, status: int, message: str) -> None:
+        text = (message.replace("%%", "%") if self.fmu.is_native else message).replace("##", "#")
+        if self.fmu.is_python and (cause := _PYTHON_CAUSE.search(text)):
+            text = cause[2]
+        kept = self.warnings if status == fmi2.fmi2Warning else self._errors
+        if len(kept) < _KEPT_MESSAGES and text not in kept:
+            kept.append(text)
+
+    def get(self, variable: Variable) -> float:
+        return float(getattr(self.fmi, f"get{variable.type}")([variable.reference])[0])
+
+    def set(self, variable: Variable, value: float) -> None:
+        getattr(self.fmi, f"set{variable.type}")([variable.reference], [_CASTS[variable.type](value)])
+
+    def value(self, name: str) -> float:
+        return self.get(self.fmu.variables[name])
+
+    def run(
+        self, times: np.ndarray, inputs: Sequence[Variable], input_rows: np.ndarray, outputs: Sequence[Variable]
+    ) -> np.ndarray:
+        """Step through `times`, with each input held from a step's start. Return a row for each output."""
+        rows = np.empty((len(outputs), len(times)))
+        if self.fmu.is_native:
+            references = [np.array([v.reference for v in variables], np.uintc) for variables in (inputs, outputs)]
+            for first in range(0, max(len(times) - 1, 1), _STEPS_PER_CALL):
+                count = min(_STEPS_PER_CALL + 1, len(times) - first)
+                given = (len(inputs), references[0], input_rows[:, first:])
+                wanted = (len(outputs), references[1], rows[:, first:])
+                self._call("chassisfmuRun", count, len(times), times[first:], *given, *wanted)
+        else:
+            self._run_in_python(times.tolist(), inputs, input_rows, outputs, rows)
+        self.fmi.terminate()
+        return rows
+
+    def _run_in_python(
+        self,
+        times: list[float],
+        inputs: Sequence[Variable],
+        input_rows: np.ndarray,
+        outputs: Sequence[Variable],
+        rows: np.ndarray,
+    ) -> None:
+        component, step = self.fmi.component, self.fmi.fmi2DoStep
+        setters, getters = self._transfers("Set", inputs), self._transfers("Get", outputs)
+        for n, time in enumerate(times):
+            if n:
+                for call, arguments, values, positions in setters:
+                    values[:] = input_rows[positions, n - 1]
+                    call(component, *arguments)
+                step(component, times[n - 1], time - times[n - 1], fmi2.fmi2True)
+            for call, arguments, values, positions in getters:
+                call(component, *arguments)
+                rows[positions, n] = values
+
+    def _transfers(self, verb: str, variables: Sequence[Variable]) -> list[tuple[Any, ...]]:
+        """Return, for each type, the FMI function, its arguments, their buffer as an array, and its rows."""
+        transfers = []
+        for kind in dict.fromkeys(variable.type for variable in variables):
+            positions = [i for i, variable in enumerate(variables) if variable.type == kind]
+            count = len(positions)
+            references = (fmi2.fmi2ValueReference * count)(*(variables[i].reference for i in positions))
+            buffer = (getattr(fmi2, f"fmi2{kind}") * count)()
+            where = slice(None) if count == len(variables) else np.array(positions)
+            call = getattr(self.fmi, f"fmi2{verb}{kind}")
+            transfers.append((call, (references, count, buffer), np.ctypeslib.as_array(buffer), where))
+        return transfers
+
+    def _call(self, function: str, *arguments: int | np.ndarray) -> None:
+        """Call one of the functions in export/runtime/batch.h."""
+        converted = [
+            ctypes.c_size_t(argument) if isinstance(argument, int) else ctypes.c_void_p(argument.ctypes.data)
+            for argument in arguments
+        ]
+        status = getattr(self.fmi.dll, function)(ctypes.c_void_p(self.fmi.component), *converted)
+        if status > fmi2.fmi2Warning:
+            raise FMICallException(function=function, status=status)
+
+    def _failure(self, fallback: str) -> SimulationError:
+        return SimulationError(f"{self.fmu.name}: {'; '.join(self._errors) or fallback}")

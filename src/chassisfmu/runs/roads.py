@@ -1,0 +1,169 @@
+"""Roads: heights over distance under the left and the right wheels. Up is positive."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chassisfmu.errors import InputError
+from chassisfmu.files import Column, Table, read_table
+from chassisfmu.files.titles import words
+from chassisfmu.runs import tabular
+from chassisfmu.runs.columns import check_rising
+
+CLASSES = "ABCDEFGH"
+_CLASS_A = 16e-6  # m³, at the reference frequency
+_REFERENCE = 0.1  # cycle/m
+_BAND = (0.011, 2.83)  # cycle/m
+_SPACING = 0.025  # m; linear interpolation then keeps 98 % of the shortest wave
+_LENGTHS = (100.0, 200_000.0)  # m
+_COHERENCE_DECAY = 4.0  # per cycle across the track
+_STEEPEST_MEAN_SLOPE = 1.0
+
+_DISTANCE_WORDS = ("distance", "dist", "station", "chainage", "position", "x", "s")
+_HEIGHT_WORDS = ("height", "elevation", "elev", "profile", "z", "h", "left", "right")
+
+
+@dataclass(frozen=True, eq=False)
+class Road:
+    """The front wheels start at distance 0. Before its first point and after its last, a road is level.
+
+    One that `repeats` joins its end to its start instead. One that `ends` may not be driven past its last point.
+    """
+
+    distance: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    name: str = "given as points"
+    repeats: bool = False
+    ends: bool = False
+
+    @property
+    def length(self) -> float:
+        return float(self.distance[-1])
+
+    def heights(self, distance: ArrayLike) -> np.ndarray:
+        """Return the left and the right height at these distances."""
+        at = np.asarray(distance, float)
+        at = at % self.length if self.repeats else at
+        return np.array([np.interp(at, self.distance, track) for track in (self.left, self.right)])
+
+    def under_wheels(self, time: ArrayLike, speed: float, wheelbase: float) -> np.ndarray:
+        """Return the heights under the front left, front right, rear left and rear right wheel."""
+        front = speed * np.asarray(time, float)
+        return np.concatenate([self.heights(front), self.heights(front - wheelbase)])
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `profile` reads."""
+        tabular.write_columns(path, {"distance [m]": self.distance, "left [m]": self.left, "right [m]": self.right})
+
+
+def iso8608(road_class: str = "B", seed: int = 0, length: float = 2000.0, track: float = 1.55) -> Road:
+    """Return a random road of an ISO 8608 class, A (smoothest) to H, that repeats after `length` metres.
+
+    Each track has exactly the class's spectrum from 0.011 to 2.83 cycle/m. The two, `track` metres apart, share
+    their long waves and not their short ones: their correlation at n cycle/m is exp(-4 n track).
+    """
+    if not isinstance(road_class, str) or road_class.upper() not in list(CLASSES):
+        raise InputError(f"the road class {road_class!r} is none of {', '.join(CLASSES)}")
+    if not _LENGTHS[0] <= length <= _LENGTHS[1]:
+        raise InputError(f"the road's length = {length:g} m must lie from {_LENGTHS[0]:g} to {_LENGTHS[1]:g} m")
+    if not (track >= 0 and seed >= 0 and float(seed).is_integer()):
+        raise InputError(f"the road's track = {track:g} m must not be negative, and its seed = {seed} a whole number")
+    count = round(length / _SPACING)
+    frequency = np.fft.rfftfreq(count, length / count)
+    inside = (_BAND[0] <= frequency) & (frequency <= _BAND[1])
+    waves = frequency[inside]
+    density = _CLASS_A * 4 ** CLASSES.index(road_class.upper()) * (_REFERENCE / waves) ** 2
+    random = np.random.default_rng(int(seed))
+    phase = random.uniform(0, 2 * math.pi, len(waves))
+    # Phases that differ by a normal angle of variance v correlate by exp(-v / 2).
+    shift = random.standard_normal(len(waves)) * np.sqrt(2 * _COHERENCE_DECAY * track * waves)
+    spectra = np.zeros((2, len(frequency)), complex)
+    spectra[:, inside] = np.sqrt(2 * density / length) * np.exp(1j * np.array([phase, phase + shift]))
+    left, right = (np.append(heights, heights[0]) for heights in np.fft.irfft(spectra, count) * count / 2)
+    return Road(
+        np.linspace(0, length, count + 1),
+        left,
+        right,
+        f"ISO 8608 class {road_class.upper()}, seed {seed:g}",
+        repeats=True,
+    )
+
+
+def bump(height: float = 0.05, length: float = 1.0, at: float = 5.0, side: str = "both") -> Road:
+    """Return a level road with one (1 - cos) bump, which begins `at` metres ahead. A negative height is a hole."""
+    if side not in ("both", "left", "right"):
+        raise InputError(f"the bump's side = {side!r} must be both, left or right")
+    if not (length > 0 and at >= 0):
+        raise InputError(f"the bump's length = {length:g} m must be positive, and at = {at:g} m not negative")
+    along = np.linspace(0, 1, 401)
+    shape = height * np.sin(math.pi * along) ** 2
+    shape[-1] = 0
+    name = f"level, with a bump {1e3 * height:g} mm high and {length:g} m long"
+    return Road(at + length * along, shape * (side != "right"), shape * (side != "left"), name)
+
+
+def profile(
+    path: str | os.PathLike[str],
+    unit: str | None = None,
+    *,
+    distance_unit: str | None = None,
+    distance: str | int | None = None,
+    left: str | int | None = None,
+    right: str | int | None = None,
+    keep_grade: bool = False,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> Road:
+    """Read a measured road: distance, and one height for both sides or a left and a right one.
+
+    unit: of the columns whose titles state none; `distance_unit`, if the distance has another.
+    distance, left, right: the columns, by name or by position from 1, where their names do not tell.
+    keep_grade: keep the mean slope. The first point's distance and the altitude are always taken off.
+    """
+    table = read_table(os.fspath(path), sheet=sheet, decimal=decimal)
+    along, *tracks = _profile_columns(table, distance, left, right)
+    advice = "state it, like profile(FILE, unit='m'), with distance_unit too if the distance has another"
+    x = along.values("m", distance_unit or along.unit or unit, how_to_state=advice)
+    heights = np.array([track.values("m", track.unit or unit, how_to_state=advice) for track in tracks])
+    if len(x) < 2:
+        raise InputError(f"{table.source}: a road needs at least two points")
+    x = x - x[0] if x[-1] > x[0] else x[0] - x  # A survey may count its stations down.
+    check_rising(along, x, strictly=True)
+    slope = np.abs(np.diff(heights)).sum(axis=1).max() / x[-1]
+    if slope > _STEEPEST_MEAN_SLOPE:
+        raise InputError(f"{table.source}: the road's mean slope is {slope:.0%}; check its columns and their units")
+    if not keep_grade:
+        heights -= np.polyfit(x, heights.mean(axis=0), 1)[0] * x
+    heights -= heights[:, 0].mean()
+    return Road(x, heights[0], heights[-1], f"the profile {Path(path).name}", ends=True)
+
+
+def _profile_columns(table: Table, distance: str | int | None, *sides: str | int | None) -> list[Column]:
+    columns = [column for column in table.columns if not np.isnan(column.numbers).all()]
+
+    def named(choices: tuple[str, ...]) -> list[Column]:
+        return [column for column in columns if set(words(column.name)) & set(choices)]
+
+    if distance is not None:
+        along = [table.column(distance)]
+    else:
+        along = named(_DISTANCE_WORDS) if table.has_header else columns[:1]
+    columns = [column for column in columns if column not in along]
+    tracks = [table.column(side) for side in sides if side is not None]
+    if not tracks and not table.has_header:
+        tracks = columns
+    elif not tracks:
+        left, right = named(("left", "l")), named(("right", "r"))
+        tracks = left + right if len(left) == len(right) == 1 else named(_HEIGHT_WORDS) or columns
+        tracks = tracks if len(tracks) == 1 or tracks == left + right else []
+    if len(along) != 1 or not 1 <= len(tracks) <= 2:
+        raise InputError(
+            f"{table.source}: it is unclear which columns are the distance and the height; "
+            "name them, like profile(FILE, distance=1, left=2, right=3)"
+        )
+    return along + tracks

@@ -1,0 +1,54 @@
+"""The CSV that results and sweeps are saved as: one header of "name [unit]" titles, then the rows."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from chassisfmu.storage import replacing
+
+# A spreadsheet runs a cell that starts with one of these. An apostrophe before it keeps it text.
+_NEEDS_GUARD = re.compile(r"\s*[=+\-@]|'")
+_TITLE = re.compile(r"(.*) \[([^\[\]]*)\]", re.DOTALL)
+_NUMBERS_PER_WRITE = 100_000
+
+
+def title(name: str, unit: str) -> str:
+    return f"{name} [{unit}]" if unit or _TITLE.fullmatch(name) else name
+
+
+def split_title(text: str) -> tuple[str, str]:
+    found = _TITLE.fullmatch(text)
+    return (found[1], found[2]) if found else (text, "")
+
+
+def line(cells: Iterable[object]) -> str:
+    """Return one row, on one line. Numbers keep every digit, and None is an empty cell."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(_guarded(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue()
+
+
+def cells(text: str) -> list[str]:
+    """The inverse of `line`, with numbers left as text."""
+    return [cell.removeprefix("'") for cell in next(csv.reader([text]), [])]
+
+
+def write_columns(path: str | os.PathLike[str], columns: Mapping[str, np.ndarray]) -> None:
+    from pydantic_core import to_json  # It prints floats several times as fast as repr does, with every digit.
+
+    rows_per_write = 1 + _NUMBERS_PER_WRITE // len(columns)
+    with replacing(Path(path)) as partial, partial.open("wb") as file:
+        file.write(line(columns).encode())
+        for first in range(0, min(map(len, columns.values())), rows_per_write):
+            block = np.stack([column[first : first + rows_per_write] for column in columns.values()], axis=1)
+            file.write(to_json(block.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
+
+
+def _guarded(text: str) -> str:
+    text = " ".join(text.splitlines())
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
