@@ -3,6 +3,7 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+import scipy.io
 from files.writers import ARRAY_FORMATS, save_v73
 
 from chassisfmu.errors import InputError
@@ -23,6 +24,18 @@ def test_a_truncated_file_is_refused(tmp_path, name):
     path = tmp_path / name
     ARRAY_FORMATS[name](path, {"a": np.random.default_rng(1).random(500)})
     path.write_bytes(path.read_bytes()[:-900])
+    with pytest.raises(InputError, match="is damaged"):
+        read_arrays(path)
+
+
+@pytest.mark.parametrize("element_type", [0, 14, 255])
+def test_a_wrong_type_tag_in_an_uncompressed_file_does_not_crash_us(tmp_path, element_type):
+    path = tmp_path / "a.mat"
+    scipy.io.savemat(path, {"a": np.ones(5)})
+    content = bytearray(path.read_bytes())
+    assert content[-48] == 9  # doubles, in the tag before their 40 bytes
+    content[-48] = element_type
+    path.write_bytes(content)
     with pytest.raises(InputError, match="is damaged"):
         read_arrays(path)
 

@@ -86,7 +86,7 @@ def test_damaged_binary_files(folder, name):
     else:
         save_workbook(path, {"One": [["a [m]", "b [m]"], [1, 2], [3, 4]]})
     whole = np.frombuffer(path.read_bytes(), np.uint8)
-    for _ in range(60):
+    for _ in range(3 if name == "v5.mat" else 60):  # Each v5 file starts a process.
         damaged = whole.copy()
         damaged[random.integers(len(whole), size=2)] = random.integers(256, size=2)
         path.write_bytes(damaged.tobytes())

@@ -125,6 +125,16 @@ def test_a_long_file_keeps_every_row_and_names_a_late_fault(table):
         table("a;b\n" + "\n".join(lines)).column("b").values("")
 
 
+def test_a_long_log_with_text_gaps_and_empty_rows(table):
+    lines = [f"10:{n},{n},{n if n % 7 == 0 else ''}\r\r\n" for n in range(50_000)]
+    lines[30_000] += "#10:0,-1,-1\n"
+    lines[40_000] += ",,\n"
+    log = table("clock,a,b\n" + "".join(lines))
+    assert np.array_equal(log.column("a").values(""), np.arange(50_000))
+    assert np.nansum(log.column("b").values("", allow_empty=True)) == sum(range(0, 50_000, 7))
+    assert log.rows[-1] == 2 * 50_000 + 2
+
+
 def test_a_workbook_with_a_cover_sheet_and_an_offset_table(tmp_path):
     rows = [
         [],

@@ -5,6 +5,7 @@ from scipy.integrate import quad
 from vehicle.lookup import force, force_energy_power
 
 from chassisfmu.errors import InputError
+from chassisfmu.vehicle.signs import stated_signs
 
 FILE = '{ file = "data.csv" }'
 SPRING = "travel [mm],force [N]\n"
@@ -126,3 +127,21 @@ def test_a_bad_curve_is_refused_with_its_row_or_the_line_to_add(axle, key, data,
 def test_a_suspicious_point_is_reported(axle, key, data, message):
     (warning,) = axle(data, **{key: FILE}).warnings
     assert message in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "signs"),
+    [
+        ("Rebound is positive", {-1}),
+        ("Velocity (+ = extension) [mm/s]", {-1}),
+        ("Force (tension +)", {-1}),
+        ("compression negative", {-1}),
+        ("compression positive rebound negative", {1}),
+        ("positive in bump, negative in rebound", {1}),
+        ("Spring + rebound stop", set()),
+        ("Bump + Rebound test", set()),
+        ("Rebound pos. 5, bump +3 clicks", set()),
+    ],
+)
+def test_what_a_note_says_about_signs(text, signs):
+    assert stated_signs(text) == signs

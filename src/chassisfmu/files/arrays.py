@@ -1,6 +1,9 @@
 """Named arrays from MATLAB's .mat files (v4 to v7.3) and NumPy's .npz."""
 
 import math
+import pickle
+import subprocess
+import sys
 import zipfile
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -15,7 +18,14 @@ from chassisfmu.files.limits import MAX_NUMBERS, check_count, check_file, parsin
 ARRAY_SUFFIXES = (".mat", ".npz")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MAX_DEPTH = 4
+_CHILD = f"""
+import pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+from {__name__} import _answer_parent
+_answer_parent()
+"""
 
+Admit = Callable[[str, tuple[int, ...]], bool]
 Found = Iterator[tuple[str, Any]]
 
 
@@ -28,6 +38,36 @@ def read_arrays(path: Path | str, names: Collection[str] | None = None) -> dict[
     if path.suffix.lower() not in ARRAY_SUFFIXES:
         raise InputError(f"{path}: is neither a .mat nor an .npz file")
     check_file(path)
+    if path.suffix.lower() == ".npz":
+        return _collect(_npz, path, names)
+    with path.open("rb") as file:
+        start = file.read(520)
+    if _HDF5_SIGNATURE in (start[:8], start[512:]):
+        return _collect(_mat_v73, path, names)
+
+    # One wrong byte in an uncompressed file can crash SciPy's reader, so it gets a process of its own.
+    request = pickle.dumps(sys.path) + pickle.dumps((path, names and list(names)))
+    child = subprocess.run([sys.executable, "-P", "-c", _CHILD], input=request, capture_output=True, check=False)
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its reader crashed"
+        raise InputError(f"{path}: is damaged, or is not a .mat file ({cause})")
+    answer = pickle.loads(child.stdout)
+    if isinstance(answer, InputError):
+        raise answer
+    return answer
+
+
+def _answer_parent() -> None:
+    try:
+        answer: object = _collect(_mat_v5, *pickle.load(sys.stdin.buffer))
+    except InputError as error:
+        answer = error
+    pickle.dump(answer, sys.stdout.buffer, protocol=5)
+
+
+def _collect(
+    read: Callable[[Path, Admit], Found], path: Path, names: Collection[str] | None
+) -> dict[str, NDArray[np.float64]]:
     total = 0
 
     def admit(name: str, shape: tuple[int, ...]) -> bool:
@@ -39,10 +79,6 @@ def read_arrays(path: Path | str, names: Collection[str] | None = None) -> dict[
         return True
 
     with parsing(path, f"a {path.suffix.lower()} file"):
-        with path.open("rb") as file:
-            start = file.read(520)
-        hdf5 = _HDF5_SIGNATURE in (start[:8], start[512:])
-        read = _npz if path.suffix.lower() == ".npz" else _mat_v73 if hdf5 else _mat_v5
         return {
             name: np.ascontiguousarray(array, dtype=np.float64)
             for name, array in read(path, admit)
@@ -50,7 +86,7 @@ def read_arrays(path: Path | str, names: Collection[str] | None = None) -> dict[
         }
 
 
-def _npz(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+def _npz(path: Path, admit: Admit) -> Found:
     npy = np.lib.format
     with zipfile.ZipFile(path) as archive:
         for entry in archive.namelist():
@@ -62,7 +98,7 @@ def _npz(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
                     yield entry.removesuffix(".npy"), npy.read_array(file, allow_pickle=False)
 
 
-def _mat_v5(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+def _mat_v5(path: Path, admit: Admit) -> Found:
     import scipy.io
 
     def fields(name: str, value: Any, depth: int) -> Found:
@@ -82,7 +118,7 @@ def _mat_v5(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
         yield from fields(name, content.get(name), 0)
 
 
-def _mat_v73(path: Path, admit: Callable[[str, tuple[int, ...]], bool]) -> Found:
+def _mat_v73(path: Path, admit: Admit) -> Found:
     import h5py
 
     def members(group: Any, prefix: str, depth: int) -> Found:

@@ -3,9 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,8 @@ from chassisfmu.files.table import Table
 
 _SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", _SPACES)
-_BLOCK_CHARACTERS = 1 << 19
+_BLOCK_CHARACTERS = 1 << 17
+_HEAD_CHARACTERS = 1 << 20
 _WRAPPED_TITLE = re.compile(r'(?<![^\n,;\t])("[^"\n,;\t]{1,80})\n([^"\n,;\t]{1,80}")')
 
 
@@ -34,7 +36,7 @@ def read_text(path: Path) -> str:
 def read_text_table(path: Path, decimal: str | None) -> Table:
     source, text = str(path), read_text(path)
     text = _WRAPPED_TITLE.sub(r"\1 \2", text[:_BLOCK_CHARACTERS]) + text[_BLOCK_CHARACTERS:]
-    _, first_lines = next(_blocks(source, text, 1, 8 * _BLOCK_CHARACTERS), (1, []))
+    _, first_lines = next(_blocks(source, text, 1, _HEAD_CHARACTERS), (1, []))
     lines = dict(islice(((number, line) for number, line in enumerate(first_lines, 1) if line.strip()), HEAD_ROWS))
     separator = _separator(list(lines.values()))
     head = [(number, cells) for number, line in lines.items() if any(cells := _split(line, separator))]
@@ -50,13 +52,15 @@ def read_text_table(path: Path, decimal: str | None) -> Table:
         every_row = (row for start, block in blocks() for row in _rows(start, block, separator))
         decimal = decimal_mark(source, every_row, point_is_safe=separator != ";")
     faults: Faults = {}
+    gappy: set[int] = set()
     numbers, row_numbers = [], []
     last_line = text.rstrip().count("\n") + 1
     for start, block in blocks():
-        plain = _plain_numbers(block, separator, decimal or ".", layout.width)
+        filled = np.flatnonzero(np.fromiter(map(len, block), np.int64, len(block)))
+        plain = _plain_numbers(list(filter(None, block)), separator, decimal or ".", layout.width, faults, gappy)
         if plain is not None:
             numbers.append(plain)
-            row_numbers.append(np.arange(start, start + len(plain)))
+            row_numbers.append(start + filled)
             continue
         rows = _rows(start, block, separator)
         if start + len(block) > last_line:
@@ -64,6 +68,7 @@ def read_text_table(path: Path, decimal: str | None) -> Table:
         _check_widths(source, rows, layout.width, separator)
         numbers.append(to_numbers(rows, layout.width, decimal or ".", faults))
         row_numbers.append(np.array([number for number, _ in rows], dtype=np.int64))
+        gappy = set(np.flatnonzero(np.isnan(numbers[-1]).any(axis=0)).tolist())
     return layout.table(source, np.concatenate(numbers), np.concatenate(row_numbers), faults)
 
 
@@ -134,18 +139,29 @@ def _check_widths(source: str, rows: list[Row], width: int, separator: str) -> N
             raise InputError(f"{source}, row {number}: has {filled_width(cells)} cells where {width} are expected")
 
 
-def _plain_numbers(lines: list[str], separator: str, decimal: str, width: int) -> NDArray[np.float64] | None:
-    """Parse a block that holds nothing but numbers, in compiled code, or return None."""
-    if not lines[0].strip():
+def _plain_numbers(
+    lines: list[str], separator: str, decimal: str, width: int, unusable: Collection[int], gappy: Collection[int]
+) -> NDArray[np.float64] | None:
+    """Parse a block in compiled code, or return None if it holds more than numbers.
+
+    Earlier blocks have shown which columns hold text, and so are `unusable`, and which have empty cells.
+    """
+    if not lines or not lines[0].strip() or separator == decimal:
         return None
-    if decimal == "," and separator != ",":
+    if 0 in unusable and any(map(COMMENT.match, lines)):
+        return None
+    if decimal == ",":
         lines = "\n".join(lines).replace(".", "?").replace(",", ".").split("\n")
-    elif decimal == ",":
-        return None
-    if lines[0].endswith(separator):
+    if lines[0].endswith(separator) and lines[0].count(separator) == width:
         lines = [line.removesuffix(separator) for line in lines]
+    converters: dict[int | str, Any] = dict.fromkeys(gappy, lambda cell: float(cell.replace("_", "?") or "nan"))
+    converters |= dict.fromkeys(unusable, len)
+    delimiter = separator.strip(" ") or None
     try:
-        numbers = np.loadtxt(lines, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2)
+        numbers = np.loadtxt(lines, delimiter=delimiter, converters=converters, comments=None, quotechar='"', ndmin=2)
     except ValueError:
         return None
-    return numbers if numbers.shape == (len(lines), width) else None
+    if numbers.shape != (len(lines), width):
+        return None
+    numbers[:, list(unusable)] = np.nan
+    return None if np.isnan(numbers).all(axis=1).any() else numbers

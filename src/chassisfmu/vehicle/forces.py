@@ -10,7 +10,8 @@ from chassisfmu.files.titles import words
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector
 from chassisfmu.vehicle.remarks import Remarks
-from chassisfmu.vehicle.source import BUMP_WORDS, FORCE, REBOUND_WORDS, SPEED, TRAVEL, Points, Role, Source
+from chassisfmu.vehicle.signs import BUMP_WORDS, REBOUND_WORDS
+from chassisfmu.vehicle.source import FORCE, SPEED, TRAVEL, Points, Role, Source
 
 # How far an element that is given as a rate reaches, at the wheel.
 TRAVEL_REACH = 0.15

@@ -16,7 +16,7 @@ from chassisfmu.vehicle.curve import Curve, Vector, interpolate, union
 from chassisfmu.vehicle.forces import TRAVEL_REACH
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
-from chassisfmu.vehicle.source import TRAVEL, Points, Role, Source, fits
+from chassisfmu.vehicle.source import TRAVEL, Points, Role, Source, curve_file, fits
 
 ANGLES = ("camber", "caster", "toe")
 MAX_STEER_ANGLES = 1000
@@ -73,7 +73,7 @@ def read_kinematics(entry: schema.Kinematics, place: str, remarks: Remarks) -> d
 
 def _common_source(name: str, entry: schema.Kinematics, place: str, remarks: Remarks) -> Source | None:
     """Return the file's table that holds the angle: by a column's name, or a grid by its sheet's or title's."""
-    path = remarks.path.parent / (entry.file or "")
+    path = curve_file(entry.file or "", remarks)
     tables = parsed(read_tables, path, sheet=entry.sheet, decimal=entry.decimal)
 
     def holding(angle: str) -> list[str]:

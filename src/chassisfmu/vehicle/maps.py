@@ -45,7 +45,8 @@ def generate(axles: Sequence[Axle]) -> dict[str, Any]:
             'adding tolerance = "5 N" to their entries (for kinematics, tolerance = "0.005 deg")'
         )
 
-    forces, geometry = np.zeros(shape), np.zeros((len(travel), len(steer), len(axles), len(ANGLES)))
+    forces = np.zeros((len(travel), len(speed), 1, len(axles), 4))
+    geometry = np.zeros((len(travel), len(steer), len(axles), len(ANGLES)))
     for index, (axle, spring, damper) in enumerate(zip(axles, springs, dampers, strict=True)):
         forces[..., index, 0] = (spring(travel)[:, None] + damper(speed))[..., None]
         forces[..., index, 2] = _stored_energy(spring, travel)[:, None, None]
@@ -58,7 +59,7 @@ def generate(axles: Sequence[Axle]) -> dict[str, Any]:
         "f_susp_dzdot_bp": speed,
         "f_susp_strgdelta_bp": steer,
         "f_susp_axl_bp": np.arange(1.0, len(axles) + 1),
-        "f_susp_fmz": forces,
+        "f_susp_fmz": np.broadcast_to(forces, shape),  # Steering does not change it, so it is held once.
         "f_susp_geom": geometry,
     }
 

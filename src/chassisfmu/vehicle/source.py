@@ -1,8 +1,8 @@
 """An entry's numbers, from its file or its inline points: which column is which, in what unit, with what sign."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, Table, UnitError, factor, read_table, to_si
-from chassisfmu.files.limits import check_count
+from chassisfmu.files.limits import check_count, check_file
 from chassisfmu.files.titles import words
 from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import MAX_POINTS, CurveData, Data
+from chassisfmu.vehicle.signs import BUMP_WORDS, REBOUND_WORDS, stated_signs
 
-BUMP_WORDS = ("bump", "compression", "comp", "jounce")
-REBOUND_WORDS = ("rebound", "reb", "extension", "ext", "droop", "tension")
+MAX_CURVE_FILE_BYTES = 50_000_000
 _MAX_MAGNITUDE = {"m": 5.0, "m/s": 100.0, "N": 1e8, "rad": 100.0}
 _REPEAT_SPREAD = 0.05  # of the curve's range
 
@@ -75,7 +75,7 @@ class Source:
         """Read the entry's file, or its points, whose rows have one of these `layouts`."""
         if entry.file is None:
             return cls(_inline_table(entry, layouts), entry.model_copy(update={"units": {}}), place, remarks)
-        table = parsed(read_table, remarks.path.parent / entry.file, sheet=entry.sheet, decimal=entry.decimal)
+        table = parsed(read_table, curve_file(entry.file, remarks), sheet=entry.sheet, decimal=entry.decimal)
         return cls(table, entry, place, remarks)
 
     def __post_init__(self) -> None:
@@ -151,7 +151,7 @@ class Source:
     def _sign(self, role: Role, column: Column) -> int:
         if role.key in self.entry.signs or not role.counts_compression:
             return self.entry.signs.get(role.key, 1)
-        stated = _stated_signs(column.title) or {sign for note in self.table.notes for sign in _stated_signs(note)}
+        stated = stated_signs(column.title) or {sign for note in self.table.notes for sign in stated_signs(note)}
         named = set(words(column.name))
         backwards = named & {*REBOUND_WORDS, "length", "height"} and not named & set(BUMP_WORDS)
         if len(stated) > 1 or (backwards and not stated):
@@ -185,35 +185,18 @@ class Source:
         self.remarks.warn(self.place, text)
 
 
+def curve_file(name: str, remarks: Remarks) -> Path:
+    path = remarks.path.parent / name
+    check_file(path, MAX_CURVE_FILE_BYTES)
+    return path
+
+
 def fits(spelling: str, unit: str) -> bool:
     try:
         factor(spelling, unit)
     except UnitError:
         return False
     return True
-
-
-def _sign_pattern(positive: Sequence[str], negative: Sequence[str]) -> re.Pattern[str]:
-    link = r"[ :=(\[_]*(?:(?:is|in|for|means) +)?"
-    cases = [
-        rf"(?<![a-z])(?:{'|'.join(names)}){link}(?:{mark})|(?:{mark}){link}(?:{'|'.join(names)})(?![a-z])(?!{link}(?:{other}))"
-        for names, mark, other in (
-            (positive, r"\+(?!\d)|pos(?:itive)?(?![a-z])", "neg|-"),
-            (negative, r"neg(?:ative)?(?![a-z])", r"pos|\+"),
-        )
-    ]
-    return re.compile("|".join(cases), re.IGNORECASE)
-
-
-_SIGN_STATEMENTS: Mapping[int, re.Pattern[str]] = {
-    1: _sign_pattern(BUMP_WORDS, REBOUND_WORDS),
-    -1: _sign_pattern(REBOUND_WORDS, BUMP_WORDS),
-}
-
-
-def _stated_signs(text: str) -> set[int]:
-    """Return {-1} for a text such as "rebound positive" or "+ = extension", and {1} for the opposite."""
-    return {sign for sign, pattern in _SIGN_STATEMENTS.items() if pattern.search(text[:500])}
 
 
 def _inline_table(entry: CurveData, layouts: Sequence[Sequence[Role]]) -> Table:
