@@ -1,0 +1,115 @@
+"""Reading tables, and checking and building vehicle files: small and large, by library and command line."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import scipy.io
+
+import chassisfmu
+from benchmarks.timing import Row, best_times
+from chassisfmu.files import read_table
+from chassisfmu.vehicle import load, write_example
+
+_LOG_ROWS = 1_000_000
+_WORKBOOK_ROWS = 20_000
+_TENFOLD_TABLE = (67, 67, 131, 2, 4)
+# Linux's high-water mark; ru_maxrss would start from that of this process.
+_COMMAND = """
+import pathlib, re, sys
+from chassisfmu.cli import main
+code = main()
+status = pathlib.Path("/proc/self/status")
+print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1] if status.exists() else 0)
+sys.exit(code)
+"""
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _tables(folder)
+        car = write_example(folder / "car")
+        yield from _library(car, folder / "fmus")
+        dense = _dense_curves(write_example(folder / "dense"))
+        build = ("build", "--out", folder / "fmus")
+        yield _command("chassisfmu init", "init", folder / "new")
+        yield _command("chassisfmu check, example car", "check", car)
+        yield _command("chassisfmu check --plot, example car", "check", car, "--plot")
+        yield _command("chassisfmu build, example car, 8 FMUs", *build, car)
+        yield _command("chassisfmu check, a spring curve of 5,000 points", "check", dense)
+        yield _command("chassisfmu build, a spring curve of 5,000 points, 8 FMUs", *build, dense)
+        size = "×".join(map(str, _TENFOLD_TABLE))
+        yield _command(f"chassisfmu build, {size} tables from .mat, both kinds", *build, _tenfold_tables(folder))
+
+
+def _tables(folder: Path) -> Iterator[Row]:
+    log = pd.DataFrame(np.random.default_rng(1).normal(size=(_LOG_ROWS, 4)).round(5), columns=list("abcd"))
+    path = folder / "log.csv"
+    for form, frame, options in (
+        ("commas", log, {}),
+        ("semicolons and decimal commas", log, {"sep": ";", "decimal": ","}),
+        ("a column of text", log.assign(gear="N"), {}),
+    ):
+        frame.to_csv(path, index=False, **options)
+        ours, theirs = best_times(partial(read_table, path), partial(pd.read_csv, path, **options), repeats=2)
+        yield Row(f"read_table, {_LOG_ROWS:,} × 4, {form}", ours, "pandas.read_csv, told the format", theirs)
+
+    book = openpyxl.Workbook()
+    for row in [list("abcd"), *log[:_WORKBOOK_ROWS].to_numpy().tolist()]:
+        book.active.append(row)
+    book.save(path := folder / "log.xlsx")
+    ours, theirs = best_times(partial(read_table, path), partial(pd.read_excel, path), repeats=2)
+    yield Row(f"read_table, {_WORKBOOK_ROWS:,} × 4, workbook", ours, "pandas.read_excel", theirs)
+
+
+def _library(car: Path, out: Path) -> Iterator[Row]:
+    scales = (1 + step / 1000 for step in count())
+    (reload,) = best_times(lambda: load(car, {"axle.1.damper.scale": next(scales)}), repeats=50)
+    yield Row("vehicle.load, example car, with a new override", reload)
+    (building,) = best_times(partial(chassisfmu.build, car, out=out), repeats=2)
+    yield Row("chassisfmu.build, example car, 8 FMUs", building)
+
+
+def _command(case: str, *arguments: object) -> Row:
+    command, best = [sys.executable, "-c", _COMMAND, *map(str, arguments)], float("inf")
+    for _ in range(2):
+        start = time.perf_counter()
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        best = min(best, time.perf_counter() - start)
+    kilobytes = int(done.stdout.split()[-1])
+    return Row(case, best, note=f"peak memory {kilobytes * 1.024e-3:.0f} MB" if kilobytes else "")
+
+
+def _dense_curves(car: Path) -> Path:
+    travel = np.linspace(-80, 80, 5000)
+    curve = np.transpose([travel, 50 * travel + 0.05 * travel**2])
+    np.savetxt(car.with_name("front_spring.csv"), curve, delimiter=",", header="travel [mm],force [N]")
+    return car
+
+
+def _tenfold_tables(folder: Path) -> Path:
+    """Noise in the values keeps them from compressing."""
+    random = np.random.default_rng(1)
+    travel, speed, steer = (np.linspace(-end, end, n) for end, n in zip((0.1, 1, 0.6), _TENFOLD_TABLE, strict=False))
+    forces = random.random(_TENFOLD_TABLE)
+    forces[..., 0] += (3000 + 30000 * travel[:, None] + 2000 * speed)[..., None, None]
+    tables = {
+        "f_susp_dz_bp": travel,
+        "f_susp_dzdot_bp": speed,
+        "f_susp_strgdelta_bp": steer,
+        "f_susp_axl_bp": [1.0, 2.0],
+        "f_susp_fmz": forces,
+        "f_susp_geom": random.random((len(travel), len(steer), 2, 3)) / 100,
+    }
+    scipy.io.savemat(folder / "tables.mat", tables, do_compression=True)
+    (folder / "tables.toml").write_text('[MappedSuspension]\ntables = "tables.mat"\n')
+    return folder / "tables.toml"
