@@ -92,10 +92,18 @@ def error_of(actual, expected):
     return np.max(np.abs(actual - expected)) / (np.ptp(expected) or 1.0)
 
 
-def run_python(script, *arguments, **options):
+def run_python(script, *arguments, under=(), **options):
     """Run a script in a new process, where a crash cannot take the tests along. It may import this module."""
     prelude = f"import sys; sys.path.append({str(Path(__file__).parent)!r})\n"
-    command = [sys.executable, "-X", "faulthandler", "-c", prelude + textwrap.dedent(script), *map(str, arguments)]
+    command = [
+        *under,
+        sys.executable,
+        "-X",
+        "faulthandler",
+        "-c",
+        prelude + textwrap.dedent(script),
+        *map(str, arguments),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
     return done

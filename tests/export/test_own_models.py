@@ -155,6 +155,11 @@ def test_what_cannot_be_traced_is_refused_with_its_line_and_a_remedy(build, line
         (model_with("self.y = 1").replace("u =", "log ="), "log: choose another name"),
         (model_with("self.y = 1").replace('"In"', '"In", min=1'), "u = 0.0: must be at least 1"),
         (model_with("self.y = 1").replace('"1", "In"', '"1"'), "mine.py, line 6"),
+        (
+            model_with("self.y = 1\n            def initial(self): self.X = 1"),
+            "assigns X, which is no state; did you mean x?",
+        ),
+        (model_with("self.y = 1\n            def do_step(self, t, h): pass"), "do_step: this method would never run"),
         ("x = 1", "defines no model"),
     ],
 )

@@ -40,7 +40,7 @@ def test_a_thousand_rounds_of_instantiate_and_free(fmu, kind):
         print(kilobytes_per_round(work, 1000))
     """
     # What remains in the Python kind is lost inside pythonfmu's loader.
-    assert last_number(script, fmu("MappedSuspension")) < (4 if kind == "python" else 0.3)
+    assert last_number(script, fmu("MappedSuspension")) < (2 if kind == "python" else 0.3)
 
 
 def test_a_million_steps(fmu):

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from chassisfmu.errors import BuildError
 from chassisfmu.export import c_source, compiler
 from chassisfmu.export.reference import documentation_page
-from chassisfmu.modelling import slave
+from chassisfmu.modelling import packaged_slave, slave
 from chassisfmu.modelling.description import Kind, model_description
 from chassisfmu.modelling.python_program import program_source
 from chassisfmu.modelling.trace import Trace
@@ -21,14 +21,18 @@ _C_FILES = ("model.c", "data.c")
 _PYTHONFMU_MODULES = ("fmi2slave", "enums", "variables", "logmsg", "default_experiment", "_version")
 _PYTHONFMU_BINARIES = ("linux64/libpythonfmu-export.so", "win64/pythonfmu-export.dll")
 
-_ENTRY_SCRIPT = """\
-from {package} import program, slave
-
-slave.PackagedSlave.survive_loader(globals())
+_PACKAGE_SCRIPT = """\
+from . import packaged_slave, program
 
 
-class {name}(slave.PackagedSlave):
+class ModelSlave(packaged_slave.PackagedSlave):
     program = program
+"""
+# pythonfmu runs this anew for every instance, and leaks each class that it defines.
+_ENTRY_SCRIPT = """\
+from {package} import ModelSlave
+
+ModelSlave.survive_loader(globals())
 """
 
 
@@ -54,7 +58,8 @@ def python_files(trace: Trace) -> dict[str, bytes]:
         return file.read_bytes()
 
     modules = {
-        "__init__.py": b"",
+        "__init__.py": _PACKAGE_SCRIPT.encode(),
+        "packaged_slave.py": Path(packaged_slave.__file__).read_bytes(),
         "program.py": program_source(trace).encode(),
         "slave.py": re.sub(rb"(?m)^from pythonfmu", b"from .pythonfmu", Path(slave.__file__).read_bytes()),
         "pythonfmu/__init__.py": b"",
@@ -66,7 +71,7 @@ def python_files(trace: Trace) -> dict[str, bytes]:
     return {
         **_common_files(trace, "python", guid),
         **{f"resources/{package}/{path}": content for path, content in modules.items()},
-        f"resources/{entry}.py": _ENTRY_SCRIPT.format(package=package, name=f"{name}Slave").encode(),
+        f"resources/{entry}.py": _ENTRY_SCRIPT.format(package=package).encode(),
         "resources/slavemodule.txt": entry.encode(),
         "resources/tables.bin": trace.packed_tables[0].tobytes(),
         **{
@@ -77,9 +82,7 @@ def python_files(trace: Trace) -> dict[str, bytes]:
             b"Python 3.11 or newer, with its standard library only. On Linux, an importer that is not\n"
             b"itself a Python program needs LD_PRELOAD set to the path of libpython3.X.so.\n"
         ),
-        "documentation/licenses/pythonfmu.txt": b"".join(
-            file.read_binary() for file in pythonfmu.files or () if file.name.startswith("LICENSE")
-        ),
+        "documentation/licenses/pythonfmu.txt": _licence("pythonfmu"),
     }
 
 
@@ -112,4 +115,10 @@ def _common_files(trace: Trace, kind: Kind, guid: uuid.UUID) -> dict[str, bytes]
     return {
         "modelDescription.xml": _xml(trace, kind, _braced(guid)),
         "documentation/index.html": documentation_page(trace.configuration).encode(),
+        "documentation/licenses/license.txt": b"For the chassisfmu code in this FMU:\n\n" + _licence("chassisfmu"),
     }
+
+
+def _licence(package: str) -> bytes:
+    files = importlib.metadata.files(package) or ()
+    return b"".join(file.read_binary() for file in files if file.name.startswith("LICENSE"))

@@ -32,6 +32,7 @@ _FLAGS = [
     "-fno-math-errno",
     "-fno-strict-aliasing",
     "-fvisibility=hidden",
+    "-DFMI2_OVERRIDE_FUNCTION_PREFIX",
 ]
 _LINK_FLAGS = {".so": ["-Wl,-Bsymbolic", "-lm"], ".dll": [], ".dylib": []}
 

@@ -9,6 +9,7 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.modelling import units
 from chassisfmu.modelling.configuration import Configuration
+from chassisfmu.modelling.slave import Slave
 from chassisfmu.modelling.variables import (
     Breakpoints,
     Constant,
@@ -90,6 +91,13 @@ class Interface:
         bases = [base for base in model.__mro__ if base.__module__.startswith((__package__, "pythonfmu"))]
         reserved = {"time", "der"}.union(*map(vars, bases))
         problems = [] if model.__name__.isascii() else ["FMI allows only ASCII in a model's name"]
+        problems += [
+            f"{name}: this method would never run; write `initial` and `equations`, and the FMU does the rest"
+            for base in model.__mro__[:-1]
+            if base not in bases
+            for name, value in vars(base).items()
+            if callable(value) and name in vars(Slave)
+        ]
         for name, declaration in self._declarations.items():
             if name in reserved or not name.isascii():
                 problems.append(f"{name}: choose another name; it must be ASCII and not one of Model's own")

@@ -1,21 +1,17 @@
-"""The pythonfmu adapter: FMI behaviour around a generated program, and every remedy for pythonfmu 0.7.0.
+"""The pythonfmu adapter: FMI behaviour around a generated program. `packaged_slave` completes it inside an FMU.
 
 This file is copied into each Python FMU, so it may import only the standard library and pythonfmu.
 """
 
 import ctypes
 import functools
-import os
 import struct
 import sys
-import threading
-import weakref
 import zlib
 from array import array
 from collections.abc import Callable, Sequence
 from math import ceil, inf, isfinite
-from pathlib import Path
-from typing import Any, ClassVar, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from pythonfmu.enums import Fmi2Status
 from pythonfmu.fmi2slave import Fmi2Slave
@@ -371,40 +367,3 @@ def _access_tables(program: Any) -> tuple[Any, Any, Any]:
         if role == "state":
             state_limits.append((reference, lowest, highest))
     return readable, settable, state_limits
-
-
-class PackagedSlave(Slave):
-    """The slave inside an FMU, whose entry script sets `program`."""
-
-    program: ClassVar[Any]
-    _shared_tables: ClassVar["weakref.WeakValueDictionary[None, array[float]]"] = weakref.WeakValueDictionary()
-    _pinned_library: ClassVar[ctypes.CDLL | None] = None
-    _lock = threading.Lock()
-
-    @staticmethod
-    def survive_loader(entry_globals: dict[str, Any]) -> None:
-        """Call from the entry script: pythonfmu drops a reference to its globals each time that it runs it."""
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(entry_globals))
-
-    def _load(self) -> tuple[Any, Sequence[float]]:
-        with self._lock:
-            # pythonfmu adds the folder for every instance, and never takes it out.
-            if self.resources in sys.path:
-                sys.path.remove(self.resources)
-            # Not through __file__: this module outlives the folder that it was first unpacked to.
-            resources = Path(self.resources)
-            tables = self._shared_tables.get(None)
-            if tables is None:
-                tables = self._shared_tables[None] = array("d", (resources / "tables.bin").read_bytes())
-            if sys.platform == "linux" and PackagedSlave._pinned_library is None:
-                self._finalise_in_time(resources.parent / "binaries" / "linux64" / f"{self.program.NAME}.so")
-        return self.program, tables
-
-    @staticmethod
-    def _finalise_in_time(path: Path) -> None:
-        """At exit pythonfmu destroys its interpreter handle and then uses it, unless it is released first."""
-        try:
-            library = PackagedSlave._pinned_library = ctypes.CDLL(str(path), os.RTLD_NOLOAD | os.RTLD_LAZY)
-        except OSError:  # the importer loaded a copy from elsewhere
-            return
-        getattr(ctypes.CDLL(None), "__cxa_atexit")(library.finalizePythonInterpreter, None, None)

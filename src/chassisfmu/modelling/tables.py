@@ -43,7 +43,9 @@ class Slice:
                 i = np.clip(np.searchsorted(points, coordinate) - 1, 0, len(points) - 2)
                 weight = (coordinate - points[i]) / (points[i + 1] - points[i])
                 array = planes[i] + weight * (planes[i + 1] - planes[i])
-        return array[..., self.channels]
+        # An axis along which a broadcast array repeats itself is stored once, and gets the stride 0.
+        once = tuple(slice(None if stride else 1) for stride in array.strides[:-1])
+        return array[once][..., self.channels]
 
 
 class TableStore:
@@ -72,7 +74,7 @@ class TableStore:
             else:
                 array = np.ascontiguousarray(item.cut(values))
                 parts.append(array.ravel())
-                strides = [int(np.prod(array.shape[i + 1 :])) for i in range(array.ndim - 1)]
+                strides = [int(np.prod(array.shape[i + 1 :])) * (array.shape[i] > 1) for i in range(array.ndim - 1)]
                 numbers += [offset, *strides]
         return np.concatenate(parts).astype("<f8", copy=False), numbers
 

@@ -74,11 +74,14 @@ class Trace:
             if isinstance(table, Table)
         }
         scope = scopes.new_scope(configuration, given, {**lookups, "_trace": self})
-        function = getattr(scope, method)
+        function, attributes = getattr(scope, method), {*vars(scope), *configuration.model.declarations()}
         try:
             function()
         except Exception as error:
             raise scopes.blame(error, [function.__code__.co_filename]) from error
+        for stray in vars(scope).keys() - attributes if method == "initial" else ():
+            states = [state.declared_as for state in interface.states]
+            raise InputError(f"{self._place(method)} assigns {stray}, which is no state; {suggestion(stray, states)}")
         for variable, value in given:
             if scopes.read(scope, variable) is not value and (method, variable.role) != ("initial", "state"):
                 hint = f"; assign self.der.{variable.declared_as}" if variable.role == "state" else ""

@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data.h"
-#include "fmi2Functions.h"
-
 PRIVATE extern const ModelData DATA;
 
 /* A value reference is a position in: time, inputs, states | derivatives, outputs | parameters | constants. */
