@@ -1,15 +1,18 @@
 """MappedSuspension in FMPy: the front axle in bump, in roll and in steer. Run `chassisfmu build` first."""
 
 import numpy as np
-from fmpy import simulate_fmu
+from fmpy import read_model_description, simulate_fmu
 from plotting import plot
 
+fmu = "fmus/native/MappedSuspension.fmu"
 time = np.linspace(0, 6, 601)
 bump, roll, steer = (np.sin(np.pi * time) * (time // 2 == phase) for phase in range(3))
 # z is down, so a wheel that rises compresses its spring.
 left, right = -0.06 * (bump + roll), -0.06 * (bump - roll)
+inputs = [variable.name for variable in read_model_description(fmu).modelVariables if variable.causality == "input"]
 signals = {
     "time": time,
+    **dict.fromkeys(inputs, np.zeros_like(time)),
     "WhlPz[1]": left,
     "WhlPz[2]": right,
     "WhlVz[1]": np.gradient(left, time),
@@ -18,7 +21,7 @@ signals = {
     "StrgAng[2]": 0.5 * steer,
 }
 result = simulate_fmu(
-    "fmus/native/MappedSuspension.fmu",
+    fmu,
     input=np.rec.fromarrays(list(signals.values()), names=list(signals)),
     start_values={"AntiSwayEnByAxl[1]": 1, "AntiSwayTrsK[1]": 600},
     stop_time=6,

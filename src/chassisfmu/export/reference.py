@@ -9,13 +9,8 @@ from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.modelling.description import summary
 from chassisfmu.modelling.variables import Declaration, Option, State
 
-_HEADER = ("name", "kind", "unit", "value", "limits", "description")
+HEADER = ("name", "kind", "unit", "value", "limits", "description")
 _ORDER = ("input", "parameter", "state", "output", "constant", "option", "breakpoints", "table")
-
-
-def markdown_table(configuration: Configuration) -> str:
-    rows = [_HEADER, ("---",) * len(_HEADER), *((f"`{name}`", *rest) for name, *rest in _rows(configuration))]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def documentation_page(configuration: Configuration) -> str:
@@ -30,14 +25,14 @@ def documentation_page(configuration: Configuration) -> str:
             f"<h1>{name}</h1>",
             *(f"<p>{html.escape(paragraph)}</p>" for paragraph in summary(configuration.model).split("\n\n")),
             "<table>",
-            row(_HEADER, "th"),
-            *map(row, _rows(configuration)),
+            row(HEADER, "th"),
+            *map(row, variable_rows(configuration)),
             "</table>\n</html>\n",
         ]
     )
 
 
-def _rows(configuration: Configuration) -> Iterator[tuple[str, ...]]:
+def variable_rows(configuration: Configuration) -> Iterator[tuple[str, ...]]:
     declarations = configuration.model.declarations().items()
     for name, declaration in sorted(declarations, key=lambda item: _ORDER.index(item[1].role)):
         if not declaration.indices(configuration.layout):

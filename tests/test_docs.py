@@ -1,0 +1,63 @@
+"""Every page's commands and snippets run, in order, in a folder like a clone after its first build.
+
+A block with title="FILE" is written to that file. A page lists the programs that it needs in <!-- needs: ... -->.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pages import ROOT, blocks
+from tools import environment, require
+
+from chassisfmu.models import MODELS
+from docs import update_tables
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# These install packages or run everything. tests/test_installation.py has them.
+ELSEWHERE = re.compile(r"\b(pytest|pip install|uv tool install|-m benchmarks)\b")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name_of)
+def test_the_commands_and_snippets_run(page, fmus, tmp_path):
+    for needs in re.findall(r"<!-- needs: (.*?) -->", page.read_text(encoding="utf-8")):
+        for program in needs.split():
+            require(program)
+    shutil.copytree(fmus, tmp_path / "fmus")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("output"))
+    script = ["import subprocess, pathlib"]
+    for language, file, code in blocks(page):
+        assert file or language in ("sh", "python", "text", "toml"), f"a {language or 'plain'} block would not be run"
+        if file:
+            script.append(f"pathlib.Path({file!r}).parent.mkdir(parents=True, exist_ok=True)")
+            script.append(f"pathlib.Path({file!r}).write_text({code!r}, encoding='utf-8')")
+        elif language == "python":
+            script.append(code)
+        elif language == "sh" and not ELSEWHERE.search(code):
+            script.append(f"subprocess.run(['bash', '-ec', {code.replace('uv run ', '')!r}], check=True)")
+    (tmp_path / "page.py").write_text("\n".join(script), encoding="utf-8")
+
+    variables = environment() | {"MPLBACKEND": "agg"}
+    variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{variables['PATH']}"
+    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_variable_tables_are_current(model):
+    text = update_tables.page_of(model).read_text(encoding="utf-8")
+    assert text == update_tables.updated_text(model), "run docs/update_tables.py"
