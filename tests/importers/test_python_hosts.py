@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -13,8 +15,6 @@ import pytest
 from driver import run_python
 from importers.cases import STEP, STEPS, STOP_TIME, at_step_ends, case_of, each_model
 from tools import missing
-
-BOTH_KINDS = [("native", "CS"), ("native", "ME"), ("python", "CS")]
 
 
 @each_model
@@ -47,7 +47,7 @@ def python_with_pyfmi():
 
 
 @each_model
-@pytest.mark.parametrize(("kind", "interface"), BOTH_KINDS)
+@pytest.mark.parametrize(("kind", "interface"), [("native", "CS"), ("native", "ME"), ("python", "CS")])
 def test_pyfmi(fmus, model, kind, interface, python_with_pyfmi, tmp_path):
     case = case_of(model)
     job = {
@@ -63,10 +63,16 @@ def test_pyfmi(fmus, model, kind, interface, python_with_pyfmi, tmp_path):
     case.check(json.loads((tmp_path / "outputs.json").read_text()), 1e-5)
 
 
-@each_model
-def test_libcosim(fmus, model):
+@pytest.fixture
+def python_with_libcosim():
     if not find_spec("libcosimpy"):
         missing("libcosimpy is not installed; it is in the dependency group 'importers'")
+    return sys.executable
+
+
+@each_model
+@pytest.mark.usefixtures("python_with_libcosim")
+def test_libcosim(fmus, model):
     script = """
         import sys
         from libcosimpy.CosimExecution import CosimExecution
@@ -98,3 +104,15 @@ def test_libcosim(fmus, model):
         model,
         env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])},
     )
+
+
+@pytest.mark.parametrize("importer", ["pyfmi", "libcosim"])
+def test_the_manuals_snippet(fmus, importer, request, tmp_path):
+    page = (request.config.rootpath / "docs" / "importing.md").read_text(encoding="utf-8")
+    snippet = page.split(f'title="with_{importer}.py"')[1].split("```")[0]
+    shutil.copytree(fmus, tmp_path / "fmus")
+    command = [request.getfixturevalue(f"python_with_{importer}"), "-I", "-c", snippet]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    (yaw_rate,) = re.findall(r"(?m)^0\.\d+$", printed)  # among the importer's own messages
+    # Bicycle's steady yaw gain at 20 m/s.
+    assert float(yaw_rate) == pytest.approx(0.01 * 4.897740, rel=1e-6)
