@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from driver import run_python
 from importers.cases import STEP, STEPS, STOP_TIME, at_step_ends, case_of, each_model
+from pages import ROOT, blocks
 from tools import missing
 
 
@@ -116,3 +117,12 @@ def test_the_manuals_snippet(fmus, importer, request, tmp_path):
     (yaw_rate,) = re.findall(r"(?m)^0\.\d+$", printed)  # among the importer's own messages
     # Bicycle's steady yaw gain at 20 m/s.
     assert float(yaw_rate) == pytest.approx(0.01 * 4.897740, rel=1e-6)
+
+
+@pytest.mark.parametrize("tool", ["pyfmi", "libcosim"])
+def test_the_manuals_script(fmus, tool, request, tmp_path):
+    (script,) = (block.code for block in blocks(ROOT / "docs" / "importing.md") if block.file == f"with_{tool}.py")
+    (tmp_path / "fmus").symlink_to(fmus)
+    python = request.getfixturevalue(f"python_with_{tool}")
+    printed = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
+    assert float(printed.split()[-1]) == pytest.approx(0.01 * 4.897740, rel=1e-4)

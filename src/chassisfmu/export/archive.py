@@ -41,8 +41,10 @@ def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str
     guid = _guid(trace, "native", sources)
     sources["data.c"] = c_source.data_source(trace, _braced(guid))
     files = _common_files(trace, "native", guid) | {f"sources/{name}": content for name, content in sources.items()}
+    # A small model's step waits on one chain of operations, which packing into vectors only lengthens.
+    vectorise = len(trace.interface.states) > 12
     for platform in platforms:
-        files |= compiler.compile_library(trace.configuration.name, sources, platform, progress)
+        files |= compiler.compile_library(trace.configuration.name, sources, platform, vectorise, progress)
     return files
 
 

@@ -53,7 +53,7 @@ def fmi_headers() -> Path:
 
 
 def compile_library(
-    name: str, sources: Mapping[str, bytes], platform: str, progress: Callable[[str], None]
+    name: str, sources: Mapping[str, bytes], platform: str, vectorise: bool, progress: Callable[[str], None]
 ) -> dict[str, bytes]:
     """Return the files under binaries/ for one platform."""
     suffix, targets = _PLATFORMS[platform]
@@ -63,7 +63,7 @@ def compile_library(
             (folder / file).write_bytes(content)
         libraries = []
         for target in targets:
-            _compile_model(name, folder, sources, target, progress)
+            _compile_model(name, folder, sources, target, [] if vectorise else ["-fno-slp-vectorize"], progress)
             _zig(folder, target, "-c", "data.c", "-o", "data.o")
             _zig(folder, target, "-shared", "-s", "model.o", "data.o", *_LINK_FLAGS[suffix], "-o", name + suffix)
             libraries.append((folder / (name + suffix)).read_bytes())
@@ -77,14 +77,19 @@ def compile_library(
 
 
 def _compile_model(
-    name: str, folder: Path, sources: Mapping[str, bytes], target: str, progress: Callable[[str], None]
+    name: str,
+    folder: Path,
+    sources: Mapping[str, bytes],
+    target: str,
+    flags: list[str],
+    progress: Callable[[str], None],
 ) -> None:
-    recipe = " ".join([importlib.metadata.version("ziglang"), target, *_FLAGS]).encode()
+    recipe = " ".join([importlib.metadata.version("ziglang"), target, *_FLAGS, *flags]).encode()
     cached = cache_folder() / "objects" / f"{digest(recipe, *(sources[f] for f in sorted(sources) if f != 'data.c'))}.o"
     if not cached.exists():
         slow = "; the first build for Windows takes minutes" if "windows" in target else ""
         progress(f"compiling {name} for {target}{slow}")
-        _zig(folder, target, "-I", str(fmi_headers()), "-c", "model.c", "-o", "model.o")
+        _zig(folder, target, *flags, "-I", str(fmi_headers()), "-c", "model.c", "-o", "model.o")
         with replacing(cached) as partial:
             partial.write_bytes((folder / "model.o").read_bytes())
     (folder / "model.o").write_bytes(cached.read_bytes())

@@ -47,7 +47,7 @@ class PackagedSlave(Slave):
 
 
 def _release_before_exit(path: Path) -> None:
-    """A library still loaded at exit destroys its handle on the interpreter and then uses it, unless it let go first."""
+    """At exit a loaded library destroys its handle on the interpreter and then uses it, unless it let go first."""
     if sys.orig_argv:  # a Python program, which ends before C does
         atexit.register(lambda: (release := _release_function(path)) and release())
     elif release := _release_function(path):
