@@ -114,7 +114,7 @@ def plain_warnings(command: Command) -> Command:
     @functools.wraps(command)
     def run(arguments: argparse.Namespace) -> int | None:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)  # type: ignore[misc,assignment]
+            warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)
             return command(arguments)
 
     return run

@@ -82,6 +82,8 @@ class Linear:
                 for name, state, inertia, is_position in self._motions:
                     speed = abs(shape[state]) * (abs(pole) if is_position else 1)
                     energies[name] = energies.get(name, 0) + inertia * speed**2
+                if "roll" in energies:  # The body rolls about a low axis, so rolling sways it about as much.
+                    energies["roll"] *= 2
                 weights = energies or dict(zip(self.states, parts, strict=True))
                 modes.append(Mode(max(weights, key=weights.__getitem__), pole))
         return sorted(modes, key=lambda mode: mode.frequency)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.linear import USUAL_SPEED
 from chassisfmu.figures.measures import measures, steering
@@ -18,6 +20,9 @@ STEP_AT, _STEP_RISE, _STEP_HOLD = 0.5, 0.1, 4.0  # s
 _RAMP_RATE = 0.4  # m/s² per second, while the car is linear
 _RAMP_ENDS = (9.0, 6.0, 3.0)  # m/s²; the first that the car survives counts
 _TRIAL_STEER = 1e-3  # rad
+_SETTLED = 0.003  # the yaw rate's spread over the last 40 % of the hold
+_TORQUE_INTERVAL = 0.25  # s
+_SPEED_PASSES = 3
 _RIDE_TIME = 90.0  # s; at the usual speed, once over a generated road
 
 
@@ -35,10 +40,8 @@ class Assessment:
 
     def __str__(self) -> str:
         width = max(map(len, self.labels.values()))
-        return "\n".join(
-            f"{self.labels[name]:<{width}}  {shown(value):>8} {self.units[name] if self.units[name] != '1' else ''}".rstrip()
-            for name, value in self.figures.items()
-        )
+        lines = (f"{self.labels[name]:<{width}}  {shown(self[name]):>8} {unit}" for name, unit in self.units.items())
+        return "\n".join(line.removesuffix(" 1") for line in lines)
 
 
 def shown(value: float) -> str:
@@ -123,19 +126,31 @@ def _linear_gain(fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any]) -> fl
 def _settled_step(fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any], steer: Any) -> Assessment:
     for hold in (_STEP_HOLD, 4 * _STEP_HOLD):
         result = _steered(fmu, speed, parameters, steer, STEP_AT + hold)
-        try:
+        end = result["r"][result.time > STEP_AT + 0.6 * hold]
+        if np.ptp(end) < _SETTLED * abs(end[-1]):
             return _assessed(fmu, "step_steer", result)
-        except InputError:
-            continue
     raise InputError(f"{fmu.name} does not settle after a steering step at this speed: it is unstable, or nearly so")
 
 
 def _steered(
     fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any], steer: Any, stop_time: float, more: Sequence[str] = ()
 ) -> Result:
-    name = steering(fmu)
-    outputs = [name, "r", "ay", "beta", "vx", *(["roll"] if "roll" in fmu else []), *more]
-    return simulate(fmu, stop_time, None, parameters, {name: steer}, outputs, speed=speed)
+    """Steer at a constant speed. A bend slows FullVehicle, so each run's loss is made up in the next one's torque."""
+    inputs = {steering(fmu): steer}
+    outputs = [*inputs, "r", "ay", "beta", "vx", *more]
+    if fmu.name != "FullVehicle":
+        return simulate(fmu, stop_time, None, parameters, inputs, outputs, speed=speed)
+    start = simulate(fmu, 0, None, parameters, None, ["DrvTrq", "TireFz", "WhlRadius", "g"], speed=speed)
+    torque_per_acceleration = start["TireFz"][0] / start["g"][0] * np.repeat(start["WhlRadius"][0], 2)
+    knots = np.linspace(0, stop_time, 1 + round(stop_time / _TORQUE_INTERVAL))
+    torques = np.tile(start["DrvTrq"][0], (len(knots), 1))
+    for _ in range(_SPEED_PASSES):
+        inputs["DrvTrq"] = [excitations.points(knots, wheel) for wheel in torques.T]
+        result = simulate(fmu, stop_time, None, parameters, inputs, [*outputs, "roll", "DrvTrq"], speed=speed)
+        torques = torques - np.outer(
+            np.gradient(np.interp(knots, result.time, result["vx"]), knots), torque_per_acceleration
+        )
+    return result
 
 
 def _assessed(fmu: Fmu, wanted: str, result: Result) -> Assessment:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -63,7 +63,7 @@ STEP_STEER = {
     "ay_peak_time": ("Lateral acceleration: peak response time", "s", "ay", "peak_time"),
     "ay_overshoot": ("Lateral acceleration: overshoot", "%", "ay", "overshoot"),
 }
-_GROUPS = {"ride": RIDE, "step_steer": STEP_STEER}
+_GROUPS: dict[str, Iterable[str]] = {"ride": RIDE, "step_steer": STEP_STEER}
 _CALL = re.compile(r"\s*(\w+)\s*\((.+)\)\s*")
 
 

@@ -52,6 +52,8 @@ def write_report(
     for note in dict.fromkeys(note for car in cars for note in car.notes):
         warnings.warn(note, stacklevel=2)
 
+    suspensions = [car.vehicle.configurations.get("MappedSuspension") for car in cars]
+    maps_share_row = len(cars) == 2 and all(found and found.values["NumAxl"] <= 2 for found in suspensions)
     template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     page = environment.from_string(template).render(
@@ -66,7 +68,8 @@ def write_report(
         handling=_rows(cars, lambda car: _assessed(car, "step_steer", "ramp_steer")),
         ride_plots=_inline(plots.draw(plots.RIDE, cars), "ride"),
         handling_plots=_inline(plots.draw(plots.HANDLING, cars), "handling"),
-        maps=[_inline(_maps(car), f"maps{number}") for number, car in enumerate(cars)],
+        maps=[_inline(_maps(car, maps_share_row), f"maps{number}") for number, car in enumerate(cars)],
+        maps_share_row=maps_share_row,
     )
     with replacing(Path(out)) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
@@ -118,11 +121,12 @@ def _change(first: float, second: float) -> str:
     return f"{100 * (second - first) / abs(first):+.1f} %"
 
 
-def _maps(car: Car) -> Figure | None:
+def _maps(car: Car, is_narrow: bool) -> Figure | None:
     if "MappedSuspension" not in car.vehicle.configurations:
         return None
     figure = plot_maps(car.vehicle)
     figure.suptitle("")  # The page names the car, in fonts that have its script.
+    figure.set_size_inches((7.4, 10.5) if is_narrow else (max(figure.get_figwidth(), 11.4), 12))
     return figure
 
 

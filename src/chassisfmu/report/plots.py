@@ -108,7 +108,8 @@ def draw(panels: Sequence[Panel], cars: Sequence[Car], legend: bool = False) -> 
     if not panels:
         return None
     rows = -(-len(panels) // 3)
-    figure = Figure(figsize=(11.4, 3.1 * rows + 0.3 * legend), layout="constrained")
+    figure = Figure(figsize=(11.4, 3.1 * rows + 0.3 * legend))
+    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.04)
     lines = {}
     for position, panel in enumerate(panels, 1):
         axes = figure.add_subplot(rows, 3, position, xlabel=panel.x, ylabel=panel.y)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from chassisfmu.errors import InputError
+from chassisfmu.files.units import is_usual_unit
 from chassisfmu.runs.excitations import number
 from chassisfmu.runs.inputs import naming
 
 MAX_CASES = 100_000_000
-_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d.,\s][^.]*?)?\s*")
+_QUANTITY = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*(.*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
         raise InputError(f"needs from 1 to {MAX_CASES // 100:,} values")
 
     in_vehicle_file = unit is None
-    stated = {found[2] or "" if (found := _QUANTITY.fullmatch(str(item))) else None for item in items}
+    stated = set(map(_unit_of, items))
     if len(stated) > 1 and "" in stated and None not in stated:
         raise InputError("some of its values have a unit and some have none; give each its unit")
     if unit is not None:
@@ -90,7 +91,7 @@ def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
     elif None in stated:
         unit, values = "", [plain(item) for item in items]
     else:
-        unit = _QUANTITY.fullmatch(str(items[0]))[2] or ""  # type: ignore[index]
+        unit = _unit_of(items[0]) or ""
         values = [number(item, unit) if unit else plain(item) for item in items]
     if is_sampled or count:
         if len(values) != 2 or not all(type(value) in (int, float) and math.isfinite(value) for value in values):
@@ -98,6 +99,12 @@ def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
         if count:  # Rounded, so that 0.7 is not written as 0.7000000000000001.
             values = [float(f"{value:.15g}") for value in np.linspace(values[0], values[1], count)]
     return Axis(name, unit, tuple(values), in_vehicle_file)
+
+
+def _unit_of(item: Any) -> str | None:
+    """Return "" for a bare number, and None for what is no quantity."""
+    found = _QUANTITY.fullmatch(str(item))
+    return found[1] if found and (not found[1] or is_usual_unit(found[1])) else None
 
 
 def plain(item: Any) -> Any:

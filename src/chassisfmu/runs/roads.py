@@ -132,8 +132,9 @@ def profile(
     heights = np.array([track.values("m", track.unit or unit, how_to_state=advice) for track in tracks])
     if len(x) < 2:
         raise InputError(f"{table.source}: a road needs at least two points")
-    x = x - x[0] if x[-1] > x[0] else x[0] - x  # A survey may count its stations down.
-    check_rising(along, x, strictly=True)
+    direction = 1 if x[-1] > x[0] else -1
+    check_rising(along, direction * x, strictly=True)
+    x, heights = x[::direction] - x.min(), heights[:, ::direction]
     slope = np.abs(np.diff(heights)).sum(axis=1).max() / x[-1]
     if slope > _STEEPEST_MEAN_SLOPE:
         raise InputError(f"{table.source}: the road's mean slope is {slope:.0%}; check its columns and their units")
@@ -144,7 +145,7 @@ def profile(
 
 
 def _profile_columns(table: Table, distance: str | int | None, *sides: str | int | None) -> list[Column]:
-    columns = [column for column in table.columns if not np.isnan(column.numbers).all()]
+    columns = [column for column in table.columns if column.title or not np.isnan(column.numbers).all()]
 
     def named(choices: tuple[str, ...]) -> list[Column]:
         return [column for column in columns if set(words(column.name)) & set(choices)]

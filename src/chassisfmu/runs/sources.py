@@ -94,7 +94,8 @@ def _shipped(name: str) -> type:
 
 def _from_vehicle_file(path: Path, model: str | None, overrides: dict[str, Any]) -> Fmu:
     check_file(path)
-    key = vehicle_key(path, model, overrides)
+    version = vehicle_version(path, overrides)
+    key = _key(version, model)
     fmu = _cached(key)
     if fmu is None:
         from chassisfmu.vehicle import load
@@ -103,7 +104,7 @@ def _from_vehicle_file(path: Path, model: str | None, overrides: dict[str, Any])
         content = BytesIO(_built(configuration_of(vehicle, model), None))
         with zipfile.ZipFile(content, "a") as archive:
             archive.writestr(zipfile.ZipInfo(_WARNINGS), json.dumps(vehicle.warnings))
-        unchanged = key == vehicle_key(path, model, overrides)
+        unchanged = version == vehicle_version(path, overrides)
         fmu = _keep(key, content.getvalue()) if unchanged else from_bytes(content.getvalue())
     with zipfile.ZipFile(BytesIO(fmu.content)) as archive:
         for warning in json.loads(archive.read(_WARNINGS)):
@@ -121,8 +122,8 @@ def _built(source: Any, model: str | None) -> bytes:
         return written[0].read_bytes()
 
 
-def vehicle_key(path: Path, model: str | None, overrides: Mapping[str, Any]) -> str:
-    """Any text in the file may name another file, so the key covers all that do, and knows no schema."""
+def vehicle_version(path: Path, overrides: Mapping[str, Any]) -> str:
+    """Any text in the file may name another file, so the digest covers all that do, and knows no schema."""
     text, document = read_text(path), {}
     with suppress(ValueError, RecursionError):  # Loading reports it.
         document = tomllib.loads(text)
@@ -132,7 +133,7 @@ def vehicle_key(path: Path, model: str | None, overrides: Mapping[str, Any]) -> 
             if (path.parent / name).is_file():
                 with (path.parent / name).open("rb") as file:
                     contents.append([name, hashlib.file_digest(file, "sha256").hexdigest()])
-    return _key(str(path), text, contents, model, overrides)
+    return _digest(str(path), text, contents, overrides)
 
 
 def _texts(node: Any) -> Iterator[str]:
@@ -144,7 +145,11 @@ def _texts(node: Any) -> Iterator[str]:
 
 
 def _key(*parts: Any) -> str:
-    text = json.dumps([_builder(), *parts], default=lambda value: getattr(value, "tolist", value.__repr__)())
+    return _digest(_builder(), *parts)
+
+
+def _digest(*parts: Any) -> str:
+    text = json.dumps(parts, default=lambda value: getattr(value, "tolist", value.__repr__)())
     return hashlib.sha256(text.encode()).hexdigest()[:40]
 
 

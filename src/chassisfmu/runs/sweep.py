@@ -20,7 +20,7 @@ from chassisfmu.runs import tabular
 from chassisfmu.runs.cases import cases
 from chassisfmu.runs.fmu import Fmu
 from chassisfmu.runs.simulation import Experiment, Quantity
-from chassisfmu.runs.sources import Source, configuration_of, open_fmu, split_overrides, vehicle_key
+from chassisfmu.runs.sources import Source, configuration_of, open_fmu, split_overrides, vehicle_version
 from chassisfmu.runs.sweep_table import TEXT_COLUMNS, SweepTable, TableFile, has_failed, read_sweep
 
 if TYPE_CHECKING:
@@ -142,8 +142,9 @@ class Sweep:
 
     def _batches(self, first: int, jobs: int) -> Any:
         """Time the first cases here, to choose the size of a batch, and threads or processes."""
-        total, seconds = len(self.cases), []
-        while first < total and len(seconds) < 2 and sum(seconds) < _WORTH_PROCESSES:
+        total = len(self.cases)
+        seconds: list[float] = []
+        while first < total and len(seconds) < 2 and sum(seconds) <= _WORTH_PROCESSES:
             began = time.perf_counter()
             rows = self.rows(first, first + 1)
             seconds.append(time.perf_counter() - began)
@@ -198,7 +199,7 @@ class _VehicleFile:
         from chassisfmu.vehicle import load
 
         self._path, self._model, self._overrides = path.absolute(), fmu.name, dict(overrides)
-        self._key = vehicle_key(self._path, None, self._overrides)
+        self._version = vehicle_version(self._path, self._overrides)
         vehicle = load(self._path, overrides)
         self._template = Template(configuration_of(vehicle, fmu.name))
         self._known_warnings = set(vehicle.warnings)
@@ -213,7 +214,7 @@ class _VehicleFile:
         return self._template.fit(configuration) or open_fmu(configuration)
 
     def check_unchanged(self) -> None:
-        if vehicle_key(self._path, None, self._overrides) != self._key:
+        if vehicle_version(self._path, self._overrides) != self._version:
             raise InputError(f"{self._path}: it, or a file that it names, was changed while the sweep ran")
 
 

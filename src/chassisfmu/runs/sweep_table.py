@@ -131,8 +131,9 @@ class TableFile:
             self._file = self.path.open("ab")
             self._file.truncate(self._bytes)
             self._marker.write_text(self._identity)
-            self._file.write(b"" if self._bytes else self._header.encode())
-        self._file.write("".join(rows).encode())
+        elif os.fstat(self._file.fileno()).st_size != self._bytes:
+            raise InputError(f"{self.path}: something else writes to it too; give each sweep a file of its own")
+        self._bytes += self._file.write((("" if self._bytes else self._header) + "".join(rows)).encode())
         self._file.flush()
         for row in rows:
             self._count(row)

@@ -1,0 +1,114 @@
+"""`simulate`, the figures and the report, from Python and from the command line."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import fmpy
+import numpy as np
+import pandas
+from scipy import signal
+
+import chassisfmu
+from benchmarks.openmodelica import exported_fmu
+from benchmarks.timing import Row, best_times
+from chassisfmu import figures
+from chassisfmu.runs.excitations import iso8608
+from chassisfmu.vehicle import write_example
+
+STEP = 1e-3
+
+
+def command(folder: Path, *arguments: object) -> None:
+    line = [sys.executable, "-m", "chassisfmu", *map(str, arguments)]
+    subprocess.run(line, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        car = write_example(folder / "car")
+        yield from _library(folder, car)
+        yield from _command_line(folder, car)
+    yield _against_openmodelica()
+
+
+def _drive(seconds: float) -> np.ndarray:
+    table = np.zeros(round(seconds / STEP) + 1, [("time", float), ("h", float), ("My", float)])
+    table["time"] = STEP * np.arange(len(table))
+    table["h"], table["My"] = 0.01 * np.sin(7 * table["time"]), 300 * np.sin(3 * table["time"])
+    return table
+
+
+def _against_openmodelica() -> Row:
+    theirs, table = str(exported_fmu("HalfCar")), _drive(100)
+    outputs = list(chassisfmu.simulate("HalfCar", 0))[1:]
+    ours, with_inputs, without = best_times(
+        lambda: chassisfmu.simulate("HalfCar", 100, STEP, inputs=table),
+        lambda: fmpy.simulate_fmu(theirs, stop_time=100, output_interval=STEP, input=table, output=outputs),
+        lambda: fmpy.simulate_fmu(theirs, stop_time=100, output_interval=STEP, output=outputs),
+        repeats=3,
+    )
+    note = f"{without / ours:.0f}× if FMPy is spared the inputs"
+    return Row("HalfCar, 100 s, two sampled inputs", ours, "FMPy on OpenModelica's FMU", with_inputs, note)
+
+
+def _against_lsim(seconds: float) -> Row:
+    linear, table = figures.linearise("HalfCar"), _drive(seconds)
+    system, sources = (linear.A, linear.B, linear.C, linear.D), np.column_stack([table["h"], table["My"]])
+    ours, theirs = best_times(
+        lambda: chassisfmu.simulate("HalfCar", seconds, STEP, inputs=table),
+        lambda: signal.lsim(system, sources, table["time"], interp=False),
+        repeats=3,
+    )
+    return Row(f"HalfCar, {seconds:g} s, two sampled inputs", ours, "scipy.signal.lsim", theirs)
+
+
+def _library(folder: Path, car: Path) -> Iterator[Row]:
+    yield from map(_against_lsim, (1, 100, 1000))
+
+    (python_kind,) = map(str, chassisfmu.build(kind="python", out=folder, models=["HalfCar"]))
+    table = _drive(10)
+    ours, theirs = best_times(
+        lambda: chassisfmu.simulate(python_kind, 10, STEP, inputs=table),
+        lambda: fmpy.simulate_fmu(python_kind, stop_time=10, output_interval=STEP, input=table),
+        repeats=3,
+    )
+    yield Row("HalfCar of the Python kind, 10 s", ours, "FMPy on the same FMU", theirs)
+
+    result = chassisfmu.simulate("HalfCar", 100, STEP, inputs=_drive(100))
+    frame = pandas.DataFrame(dict(result))
+    ours, theirs = best_times(
+        lambda: result.to_csv(folder / "a.csv"), lambda: frame.to_csv(folder / "b.csv"), repeats=2
+    )
+    yield Row("saving 100 s of HalfCar", ours, "pandas", theirs)
+
+    jobs = {
+        "reading it back": lambda: chassisfmu.read_result(folder / "a.csv"),
+        "a vehicle file's FullVehicle, 60 s on a class B road": lambda: chassisfmu.simulate(
+            car, 60, inputs=iso8608("B"), speed=20
+        ),
+        "its modes": lambda: figures.linearise(car).modes(),
+        "all its figures": lambda: figures.survey(car),
+        "its report": lambda: chassisfmu.write_report(car, out=folder / "report.html"),
+    }
+    yield from map(Row, jobs, best_times(*jobs.values(), repeats=2))
+
+
+def _command_line(folder: Path, car: Path) -> Iterator[Row]:
+    log = _drive(600)
+    columns = {name: log[name] for name in log.dtype.names or ()}
+    pandas.DataFrame(columns).to_csv(folder / "log.csv", index=False, header=["time [s]", "h [m]", "My [N.m]"])
+    lines = {
+        "`simulate HalfCar`": ["simulate", "HalfCar"],
+        "`simulate HalfCar` on a log of 600,000 rows, saved": ["simulate", "HalfCar", "--log=log.csv", "--out=a.csv"],
+        "`simulate` a vehicle file on a road, 10 s": ["simulate", car, "--road", "B", "--speed", "20"],
+        "`figures`": ["figures", car],
+        "`report`, one car": ["report", car],
+        "`report`, two cars": ["report", car, car],
+    }
+    jobs = [lambda line=line: command(folder, *line) for line in lines.values()]
+    for case, seconds in zip(lines, best_times(*jobs, repeats=2), strict=True):
+        yield Row(f"command: {case}", seconds, note="with start-up")

@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+from chassisfmu import read_result, simulate
+from chassisfmu.cli import main
+from chassisfmu.errors import InputError
+from chassisfmu.runs.excitations import Log, bump, iso8608, profile, road, sine, step
+
+
+def spectra(made):
+    options = {"fs": 1 / made.distance[1], "nperseg": 8192}
+    frequency, left = signal.welch(made.left, **options)
+    return frequency, left, signal.welch(made.right, **options)[1], signal.csd(made.left, made.right, **options)[1]
+
+
+@pytest.mark.parametrize(("number", "road_class"), list(enumerate("ABCDEFGH")))
+def test_a_roads_spectrum_returns_its_class(number, road_class):
+    frequency, left, right, _ = spectra(iso8608(road_class, seed=number, length=10_000))
+    band = (frequency > 0.05) & (frequency < 2.5)
+    for density in (left, right):
+        slope, at_reference = np.polyfit(np.log(frequency[band] / 0.1), np.log(density[band]), 1)
+        assert slope == pytest.approx(-2, abs=0.03)
+        assert np.exp(at_reference) == pytest.approx(16e-6 * 4**number, rel=0.06)
+
+
+def test_the_tracks_share_long_waves_and_not_short_ones():
+    frequency, left, right, cross = spectra(iso8608(length=40_000, track=1.5))
+    for centre in (0.03, 0.1, 0.3, 1.0):
+        near = np.abs(frequency - centre) < 0.011
+        correlation = np.mean(cross.real[near] / np.sqrt(left * right)[near])
+        assert correlation == pytest.approx(np.exp(-4 * 1.5 * centre), abs=0.06)
+
+
+def test_a_seed_names_one_road():
+    assert np.array_equal(iso8608("c", seed=3).right, road("iso8608(C, seed=3)").right)
+    assert not np.allclose(iso8608("C", seed=3).left, iso8608("C", seed=4).left)
+
+
+def test_the_rear_wheels_follow_by_the_wheelbase_of_this_very_run():
+    result = simulate("FullVehicle", 1, 0.01, {"lf": 1.4, "lr": 1.6}, iso8608(), ["RoadHeight"], speed=10)
+    heights = result["RoadHeight"][1:]
+    assert heights[30:, 2:] == pytest.approx(heights[:-30, :2], abs=1e-12)
+    assert not np.allclose(heights[:, 0], heights[:, 1])
+
+
+@pytest.mark.parametrize(("model", "height", "up"), [("HalfCar", "z", 1), ("FullVehicle", "Z", -1)])
+def test_a_long_bump_lifts_the_body(model, height, up):
+    result = simulate(model, 10, inputs=bump(0.05, 80, at=10), speed=10)
+    lift = up * (result[height] - result[height][0])
+    assert (lift.max(), result.time[lift.argmax()]) == pytest.approx((0.05, 5), rel=0.04)
+
+
+def test_a_bump_on_the_left_rolls_the_body_to_the_right():
+    assert simulate("FullVehicle", 5, inputs=road("bump(5 cm, 80 m, 10, left)"), speed=10)["roll"][-1] > 0.02
+
+
+def test_step_and_sine():
+    assert step(2, at=1, rise=0.5, offset=1)([0, 1, 1.25, 9]).tolist() == [1, 1, 2, 3]
+    assert step(1, at=0.9)(0.3 * 3) == 1  # which is 0.8999999999999999
+    assert sine(2, 0.5, at=1, cycles=1)([0, 1.5, 2.5, 3.5]) == pytest.approx([0, 2, -2, 0])
+
+
+DISTANCE = np.arange(0, 50.1, 0.25)
+WAVES = 0.01 * np.cos(2 * np.pi * DISTANCE / 5)
+
+
+def rows(separator, *columns):
+    return "".join(separator.join(f"{value:.6f}" for value in row) + "\n" for row in zip(*columns, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (rows(" ", 478 + DISTANCE, 583 + 0.03 * DISTANCE + WAVES), {"unit": "m"}),
+        (rows(" ", DISTANCE, 1e3 * WAVES), {"unit": "mm", "distance_unit": "m"}),
+        ("Survey 7\n\nSTATION (m);Elevation (mm)\n" + rows(";", DISTANCE, 1e3 * WAVES).replace(".", ","), {}),
+        ("x_m,right_m,left_m\n" + rows(",", DISTANCE[::-1], WAVES[::-1], WAVES[::-1]), {}),
+        ("a [m],b [m],c [m]\n" + rows(",", WAVES, 0 * WAVES, DISTANCE), {"distance": "c", "left": 1}),
+    ],
+    ids=["surveyed", "two units", "spreadsheet", "reversed", "named"],
+)
+def test_a_measured_profile_however_it_was_saved(tmp_path, text, options):
+    (tmp_path / "road.txt").write_text(text)
+    made = profile(tmp_path / "road.txt", **options)
+    assert made.heights(DISTANCE) == pytest.approx(np.array([WAVES - 0.01] * 2), abs=2e-6)
+    assert simulate("HalfCar", inputs=made, speed=20).time[-1] == 2.5
+    with pytest.raises(InputError, match=r"road ends after 2\.5 s"):
+        simulate("HalfCar", 3, inputs=made, speed=20)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0 0\n1 0.1\n", "has no unit; state it, like profile"),
+        ("x [m],z [m]\n0,0\n2,0\n1,0\n3,0\n", r"row 4, .* out of order"),
+        ("x [m],z [m]\n0,0\n0.1,12\n0.2,-7\n", "check its columns and their units"),
+        ("x [m],z1 [m],z2 [m]\n0,0,0\n1,0,0\n", "unclear which columns"),
+        ("x [m],left [m],right [m]\n0,0,\n1,0,\n", "holds no numbers"),
+    ],
+)
+def test_a_doubtful_profile_is_refused(tmp_path, text, message):
+    (tmp_path / "road.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        profile(tmp_path / "road.csv")
+
+
+def test_the_road_command_writes_what_profile_reads(tmp_path):
+    assert main(["road", "iso8608(C, seed=1, length=100 m)", "--out", str(tmp_path / "c.csv")]) == 0
+    made, again = iso8608("C", 1, 100), profile(tmp_path / "c.csv", keep_grade=True)
+    assert again.right - again.left[0] == pytest.approx(made.right - made.left[0])
+
+
+LOG = "Run 12;;\r\nDriver;x;\r\n\r\nTime;DELTA;Vx\r\ns;deg;km/h\r\n100;0;72\r\n100,3;1,5;\r\n101;1,5;108\r\n"
+
+
+def test_a_log_drives_the_inputs_that_its_columns_are_named_after(tmp_path):
+    (tmp_path / "log.csv").write_text(LOG, newline="")
+    result = simulate("Bicycle", step=0.1, inputs=tmp_path / "log.csv", outputs=["delta", "vx"])
+    assert result.time[[0, -1]].tolist() == [100, 101]
+    assert np.degrees(result["delta"][1:6]) == pytest.approx([0, 0.5, 1, 1.5, 1.5])
+    assert result["vx"][1:] == pytest.approx(np.arange(20, 30))
+    with pytest.raises(InputError, match="the log runs from 100 to 101 s"):
+        simulate("Bicycle", 5, inputs=tmp_path / "log.csv")
+
+
+def test_a_logs_units_and_names_are_never_guessed(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("t,wheel,vx\n0,30,10\n1,30,10\n")
+    with pytest.raises(InputError, match=r"has no unit.*--log-units SI"):
+        simulate("Bicycle", inputs=path)
+    with pytest.warns(UserWarning, match="drives vx; no input is named wheel"):
+        simulate("Bicycle", inputs=Log(path, "SI"))
+    with pytest.raises(InputError, match="no column is named after an input of HalfCar"):
+        simulate("HalfCar", inputs=Log(path, "SI"))
+
+    options = ["--log-units", "t=s", "--log-units", "wheel=deg", "--log-column", "delta=wheel*-0.1"]
+    command = ["simulate", "Bicycle", "--log", str(path), *options, "--output", "delta", "--out"]
+    assert main([*command, str(tmp_path / "run.csv")]) == 0
+    assert np.degrees(read_result(tmp_path / "run.csv")["delta"]) == pytest.approx(-3)
+    assert main([*command, str(path)]) == 1
+    assert path.read_text().startswith("t,wheel")

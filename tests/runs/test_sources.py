@@ -1,0 +1,94 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import chassisfmu
+from chassisfmu import simulate
+from chassisfmu.errors import InputError
+from chassisfmu.runs import sources
+from chassisfmu.vehicle import write_example
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "cache_folder", lambda: tmp_path / "cache")
+    return tmp_path / "cache" / "fmus"
+
+
+def front_rate(path, **arguments):
+    return simulate(path, 0, outputs=["kf"], model="HalfCar", **arguments)["kf"][0]
+
+
+def test_a_second_process_builds_nothing(tmp_path):
+    path = write_example(tmp_path)
+    script = f"""
+import sys, chassisfmu
+chassisfmu.simulate("HalfCar", 1), chassisfmu.simulate({str(path)!r}, 1, model="HalfCar")
+print([name for name in ("casadi", "pydantic", "pint", "pandas", "scipy") if name in sys.modules])
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2))
+    assert "casadi" in first
+    assert second.strip() == "[]"
+
+
+def test_no_change_leaves_a_stale_fmu(tmp_path, cache, monkeypatch):
+    path = write_example(tmp_path / "car")
+    spring = path.with_name("front_spring.csv")
+    spring.write_text("travel [mm],force [N]\n-100,-5000\n100,5000\n")
+    assert front_rate(path) == pytest.approx(50e3 * 0.8**2)
+    spring.write_text("travel [mm],force [N]\n-100,-6000\n100,6000\n")
+    assert front_rate(path) == pytest.approx(60e3 * 0.8**2)
+    path.write_text(path.read_text().replace('spring.csv", motion_ratio = 0.8', 'spring.csv", motion_ratio = 0.9'))
+    assert front_rate(path) == pytest.approx(60e3 * 0.9**2)
+    assert front_rate(path, parameters={"axle.1.spring.scale": 0.5}) == pytest.approx(30e3 * 0.9**2)
+    front_rate(path)
+    assert len(list(cache.iterdir())) == 4
+    monkeypatch.setattr(sources, "_builder", lambda: "another release")
+    front_rate(path)
+    assert len(list(cache.iterdir())) == 5
+
+
+def test_a_rebuilt_file_is_read_again(tmp_path):
+    for rate in (11111, 22222):
+        (tmp_path / "car.toml").write_text(f"[HalfCar]\nkf = {rate}\n")
+        (built,) = chassisfmu.build(tmp_path / "car.toml", kind="native", out=tmp_path)
+        assert front_rate(built) == rate
+
+
+def test_the_cache_is_bounded_and_survives_damage(tmp_path, cache, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_CACHED_BYTES", 120_000)
+    path = tmp_path / "car.toml"
+    for rate in range(1000, 1005):
+        path.write_text(f"[HalfCar]\nkf = {rate}\n")
+        assert front_rate(path) == rate
+    assert 0 < sum(file.stat().st_size for file in cache.iterdir()) <= 120_000
+    for file in cache.iterdir():
+        file.write_bytes(file.read_bytes()[:999])
+    assert front_rate(path) == 1004
+
+
+def test_a_vehicle_files_warnings_come_from_the_cache_too(tmp_path, cache):
+    path = write_example(tmp_path / "car")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="damping ratio of .* is unusual"):
+            front_rate(path, parameters={"axle.1.damper.scale": 0.01})
+
+
+def test_a_model_that_the_file_does_not_give(tmp_path, cache):
+    with pytest.raises(InputError, match=r"gives no FullVehicle: .*it does give .*MappedSuspension"):
+        simulate(write_example(tmp_path / "truck", "truck"), model="FullVehicle")
+
+
+def test_a_users_own_model(tmp_path):
+    (tmp_path / "lag.py").write_text(
+        "from chassisfmu.modelling import Input, Model, State\n"
+        "class Lag(Model):\n"
+        "    u = Input('1', 'Target')\n"
+        "    x = State('1', 'Follower')\n"
+        "    def equations(self):\n"
+        "        self.der.x = self.u - self.x\n"
+    )
+    result = simulate(tmp_path / "lag.py", 2, 0.5, inputs={"u": 3})
+    assert result["x"] == pytest.approx(3 * (1 - np.exp(-result.time)))
