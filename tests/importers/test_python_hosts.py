@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import re
 import shutil
 import subprocess
 import sys
@@ -125,4 +126,5 @@ def test_the_manuals_script(fmus, tool, request, tmp_path):
     (tmp_path / "fmus").symlink_to(fmus)
     python = request.getfixturevalue(f"python_with_{tool}")
     printed = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
-    assert float(printed.split()[-1]) == pytest.approx(0.01 * 4.897740, rel=1e-4)
+    (yaw_rate,) = re.findall(r"(?m)^0\.\d+$", printed)  # among the importer's own messages
+    assert float(yaw_rate) == pytest.approx(0.01 * 4.897740, rel=1e-4)
