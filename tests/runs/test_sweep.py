@@ -260,5 +260,6 @@ def test_the_example_finds_that_comfort_and_road_holding_conflict(tmp_path, monk
     front = table.pareto("comfort", "tire_load")
     assert not table.failed.any()
     assert len(front) > 3
-    assert table["axle.1.damper.scale"][front[0]] < table["axle.1.damper.scale"][front[-1]]
+    damping = table["axle.1.damper.scale"] + table["axle.2.damper.scale"]
+    assert damping[front[0]] < 0.75 * damping[front[-1]]
     assert (tmp_path / "comfort_tradeoff.png").exists()

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError, suggestion
-from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.fmu import Variable
 from chassisfmu.runs.instance import Instance
 from chassisfmu.runs.simulation import Experiment, Quantity, prepared
 from chassisfmu.runs.sources import Source
 
 USUAL_SPEED = 80 / 3.6
 _NUDGE = 1e-9
+_SETTLING_TIME = 5.0  # s
+_SETTLED = 1e-3  # m/s
 _STANDING_STILL = 1e-6  # 1/s; slower poles belong to positions, which no force brings back
 
 # How a mode is named: each motion's state, its inertia, and whether the state is a position.
@@ -113,33 +115,41 @@ def linearise(
     *,
     speed: Quantity | None = None,
     model: str | None = None,
+    after: Quantity | None = None,
 ) -> Linear:
-    """Return the linear model around the FMU's initial state. The arguments are `simulate`'s.
+    """Return the linear model around the state that a run reaches `after` seconds. The rest is as in `simulate`.
 
-    FullVehicle's wheels stick at rest, so it rolls at 80 km/h unless it is given a speed. Where a table has
-    a corner, as a damper has between bump and rebound, the slope is the mean of both sides.
+    By default that is the initial state. FullVehicle first rolls for 5 s, while camber and toe build up their
+    tyre forces; its wheels stick at rest, so it does that at 80 km/h unless it is given a speed. Where a table
+    has a corner, as a damper has between bump and rebound, the slope is the mean of both sides.
     """
     opened, parameters = prepared(fmu, model, parameters)
     interface = opened.description.modelExchange
     if not (interface and interface.providesDirectionalDerivative):
         raise InputError(f"this {opened.name} FMU provides no derivatives; use the native kind")
-    experiment = Experiment(opened, None, None, parameters, inputs, [], speed)
-    experiment.stop_time = experiment.start_time = 0.0
-    if experiment.speed is None and "vx0" not in parameters and starts_at_rest(opened):
-        experiment.speed = USUAL_SPEED
-
+    if opened.name == "FullVehicle":
+        after = _SETTLING_TIME if after is None else after
+        if speed is None and "vx0" not in parameters:
+            speed = opened.variables["vx0"].start or USUAL_SPEED
     rates = [opened.variables[unknown.variable.name] for unknown in opened.description.derivatives]
     states = [opened.variables[unknown.variable.derivative.name] for unknown in opened.description.derivatives]
     sources, outputs = (
         [opened.variables[name] for name in opened.names(causality) if opened.variables[name].is_continuous]
         for causality in ("input", "output")
     )
+    names = [state.name for state in states]
+    experiment = Experiment(opened, after or 0, None, parameters, inputs, names, speed, 0)
+    if experiment.inputs.signals or experiment.inputs.road:
+        raise InputError("an operating point needs constant inputs")
+    run = experiment.run()
+    # What is left of the settling would put each damper on one side of its corner.
+    point = [0.0 if name.startswith("SuspRate") and abs(run[name][-1]) < _SETTLED else run[name][-1] for name in names]
     with Instance(opened, model_exchange=True) as instance:
         experiment.start(instance, {}, experiment.speed)
         instance.fmi.newDiscreteStates()
         instance.fmi.enterContinuousTimeMode()
-        jacobian = _jacobian(instance, states, sources, rates + outputs)
-        names = [state.name for state in states]
+        instance.fmi.setTime(run.time[-1])
+        jacobian = _jacobian(instance, point, states + sources, rates + outputs)
         known = _MOTIONS.get(opened.name, []) if opened.is_ours else []
         is_shipped = all(state in names and inertia in opened for _, state, inertia, _ in known)
         motions = [(m, names.index(x), instance.value(i), p) for m, x, i, p in known] if is_shipped else []
@@ -157,16 +167,12 @@ def linearise(
     )
 
 
-def starts_at_rest(fmu: Fmu) -> bool:
-    return fmu.name == "FullVehicle" and fmu.variables["vx0"].start == 0
-
-
 def _jacobian(
-    instance: Instance, states: Sequence[Variable], inputs: Sequence[Variable], unknowns: Sequence[Variable]
+    instance: Instance, states: Sequence[float], knowns: Sequence[Variable], unknowns: Sequence[Variable]
 ) -> np.ndarray:
     """Take each column a hair to either side of the point, since a corner's derivative is one side's."""
-    fmi, knowns = instance.fmi, [*states, *inputs]
-    point = (ctypes.c_double * len(states))(*map(instance.get, states))
+    fmi, point = instance.fmi, (ctypes.c_double * len(states))(*states)
+    fmi.setContinuousStates(point, len(states))
     references = [unknown.reference for unknown in unknowns]
 
     def move(column: int, value: float) -> None:

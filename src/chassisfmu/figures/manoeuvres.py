@@ -83,11 +83,11 @@ def step_steer(
     if not target:
         raise InputError("lateral_acceleration must not be zero")
     angle = target / _linear_gain(opened, speed, parameters)
-    for _ in range(8):
+    for _ in range(16):
         steer = excitations.step(angle, STEP_AT, _STEP_RISE)
         assessment = _settled_step(opened, speed, parameters, steer)
         share = assessment["ay_steady"] / target
-        if abs(share - 1) < 0.005:
+        if abs(share - 1) < 0.001:
             return assessment
         angle /= share
     raise InputError(f"{opened.name} does not hold a lateral acceleration of {target:g} m/s2 at this speed")
@@ -157,7 +157,7 @@ def _assessed(fmu: Fmu, wanted: str, result: Result) -> Assessment:
     found = measures(fmu, wanted)
     return Assessment(
         result,
-        {measure.name: measure.of(result) for measure in found},
+        {measure.name: float(measure.of(result)) for measure in found},
         {measure.name: measure.unit for measure in found},
         {measure.name: measure.label for measure in found},
     )
