@@ -5,7 +5,7 @@ from scipy.optimize import brentq, minimize_scalar
 
 from chassisfmu import figures, sweep
 from chassisfmu.cli import main
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.excitations import iso8608, step
 
 # ISO 8041-1, at 10^(n/10) Hz.
@@ -79,6 +79,11 @@ def test_an_unstable_car_has_no_step_steer_figures():
     assert found.step_steer is None
     assert set(found.failures) == {"step steer", "ramp steer"}
     assert found.linear.modes()[0].damping == -1
+
+
+def test_a_car_that_spins_has_no_ride_figures():
+    with pytest.raises(SimulationError, match="has spun"):
+        figures.ride("FullVehicle", "B", 40, {"TireCy[2]": 25000}, stop_time=20)
 
 
 @pytest.mark.parametrize(("speed", "rear"), [(10, 42000), (30, 42000), (15, 30000)])

@@ -97,6 +97,15 @@ def test_a_file_with_less_in_it_gets_what_its_models_give(tmp_path):
     assert "Ride" not in page.xpath("//h2/text()")
 
 
+def test_cars_of_one_name_are_told_apart_by_their_files(tmp_path):
+    paths = [tmp_path / "old.toml", tmp_path / "new.toml"]
+    for path in paths:
+        path.write_text('name = "Mule"\n[HalfCar]\n')
+    with pytest.warns(UserWarning, match="FullVehicle was not run"):
+        title = lxml.html.parse(write_report(*paths, out=tmp_path / "r.html")).findtext(".//title")
+    assert re.fullmatch(r"Mule \(.*/old.toml\) and Mule \(.*/new.toml\): .*", title)
+
+
 def test_a_bad_file_leaves_the_earlier_report(tmp_path, capsys):
     (tmp_path / "car.toml").write_text("[HalfCar]\nkff = 1\n")
     (tmp_path / "report.html").write_text("earlier")

@@ -23,6 +23,7 @@ _TRIAL_STEER = 1e-3  # rad
 _SETTLED = 0.003  # the yaw rate's spread over the last 40 % of the hold
 _TORQUE_INTERVAL = 0.25  # s
 _SPEED_PASSES = 3
+_KEPT_SPEED = 0.75
 _RIDE_TIME = 90.0  # s; at the usual speed, once over a generated road
 
 
@@ -66,7 +67,10 @@ def ride(
     if stop_time is None and road.repeats:
         stop_time = _RIDE_TIME
     outputs = ["az", "ay", "vx", "roll", "pitch", "TireFz", "SuspTravel", "RoadHeight"]
-    return _assessed(opened, "ride", simulate(opened, stop_time, None, parameters, road, outputs, speed=speed))
+    result = simulate(opened, stop_time, None, parameters, road, outputs, speed=speed)
+    for index in np.flatnonzero(result["vx"] < _KEPT_SPEED * result["vx"][0])[:1]:
+        raise SimulationError(f"{opened.name} has spun or lost its speed at time {result.time[index]:g}")
+    return _assessed(opened, "ride", result)
 
 
 def step_steer(
@@ -129,7 +133,7 @@ def _settled_step(fmu: Fmu, speed: Quantity, parameters: Mapping[str, Any], stee
         end = result["r"][result.time > STEP_AT + 0.6 * hold]
         if np.ptp(end) < _SETTLED * abs(end[-1]):
             return _assessed(fmu, "step_steer", result)
-    raise InputError(f"{fmu.name} does not settle after a steering step at this speed: it is unstable, or nearly so")
+    raise InputError(f"{fmu.name} does not settle after a steering step at this speed: it is unstable or out of grip")
 
 
 def _steered(

@@ -13,6 +13,7 @@ from chassisfmu.vehicle import Vehicle, load
 @dataclass
 class Car:
     vehicle: Vehicle
+    name: str
     modes: list[Mode] = field(default_factory=list)
     ride_model: Linear | None = None
     handling_model: Linear | None = None
@@ -25,7 +26,7 @@ class Car:
 def examine(path: str | os.PathLike[str], speed: float, road: Road) -> Car:
     """Run FullVehicle. Where the file does not give one, the simpler models say what they can."""
     vehicle = load(path)
-    car = Car(vehicle, notes=list(vehicle.warnings))
+    car = Car(vehicle, vehicle.name, notes=list(vehicle.warnings))
     models = ["FullVehicle"]
     if "FullVehicle" not in vehicle.configurations:
         models = [name for name in ("HalfCar", "Bicycle") if name in vehicle.configurations]

@@ -49,6 +49,9 @@ def write_report(
         raise InputError(f"speed = {speed} must be positive")
     surface = excitations.road(road) if isinstance(road, str) else road
     cars = [examine(path, velocity, surface) for path in (vehicle, other) if path is not None]
+    if len({car.name for car in cars}) < len(cars):  # A copy of a file often keeps its name.
+        for car in cars:
+            car.name += f" ({Path(*car.vehicle.path.parts[-2:]).as_posix()})"
     for note in dict.fromkeys(note for car in cars for note in car.notes):
         warnings.warn(note, stacklevel=2)
 
@@ -118,6 +121,8 @@ def _change(first: float, second: float) -> str:
     """A percentage means something only between two numbers of one sign."""
     if not (first * second > 1e-18 and abs(second / first - 1) >= 5e-4):
         return ""
+    if second / first > 4:
+        return f"× {shown(second / first)}"
     return f"{100 * (second - first) / abs(first):+.1f} %"
 
 

@@ -127,6 +127,6 @@ def draw(panels: Sequence[Panel], cars: Sequence[Car], legend: bool = False) -> 
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
     if legend:
-        names = [cars[index].vehicle.name.replace("$", r"\$") for index in lines]
+        names = [cars[index].name.replace("$", r"\$") for index in lines]
         figure.legend(list(lines.values()), names, loc="outside lower center", ncols=2, frameon=False)
     return figure
