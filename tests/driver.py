@@ -1,6 +1,7 @@
 """Driving an FMU call by call through FMPy, by variable name."""
 
 import functools
+import io
 import subprocess
 import sys
 import tempfile
@@ -14,9 +15,14 @@ from fmpy.simulation import instantiate_fmu
 _SCRATCH = tempfile.TemporaryDirectory()
 
 
-@functools.cache
 def unpacked(path):
-    return fmpy.extract(path, tempfile.mkdtemp(dir=_SCRATCH.name)), fmpy.read_model_description(path)
+    return _unpacked(Path(path).read_bytes())
+
+
+@functools.cache
+def _unpacked(content):
+    folder = fmpy.extract(io.BytesIO(content), tempfile.mkdtemp(dir=_SCRATCH.name))
+    return folder, fmpy.read_model_description(folder)
 
 
 class Instance:

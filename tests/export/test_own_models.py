@@ -110,6 +110,19 @@ def test_a_switch_is_not_taken_for_a_linear_model(build, kind):
     assert run_held(build(source, kind), [3.0])["x"] == pytest.approx(2, abs=1e-6)
 
 
+def test_an_edited_neighbouring_module_is_read_again(build, tmp_path):
+    for gain in (2, 30):
+        (tmp_path / "my_numbers.py").write_text(f"GAIN = {gain}")
+        source = "\n        from my_numbers import GAIN" + model_with("self.y = GAIN")
+        assert run_held(build(source), [1.0])["y"] == gain
+
+
+def test_a_discarded_branch_does_not_spoil_a_derivative(build):
+    with Instance(build(model_with("self.y = where(self.u > 0, sqrt(self.u), 3 * self.u)"), "native")) as instance:
+        y, u = instance.references(["y"]), instance.references(["u"])
+        assert instance.start({"u": -1}).fmu.getDirectionalDerivative(y, u, [1.0]) == [3]
+
+
 def test_a_model_may_be_nearly_empty(build, kind):
     source = """
         class Mine(Model):

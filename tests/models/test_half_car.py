@@ -83,6 +83,11 @@ def test_random_cars_match_the_matrix_exponential(fmu, step, seed):
     assert_exact(fmu("HalfCar"), parameters, steps, rng)
 
 
+def test_steps_that_differ_in_their_last_digits_do_not_drift(fmu):
+    steps = np.r_[0.01, np.full(5000, 0.01 * (1 + 9e-8))]
+    assert_exact(fmu("HalfCar"), DEFAULTS | {"cf": 0, "cr": 0}, steps, np.random.default_rng(0))
+
+
 @pytest.mark.parametrize(
     "stiff", [{"kf": 1e9, "kr": 1e9}, {"cf": 1e8}, {"Mb": 1, "Iyy": 0.1}, {"kf": 1e8, "cf": 0, "cr": 0}], ids=str
 )

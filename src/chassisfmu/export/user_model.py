@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from chassisfmu.errors import InputError
@@ -16,6 +17,7 @@ def load_models(path: Path) -> list[type[Model]]:
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     folder = str(path.parent.absolute())
+    imported = set(sys.modules)
     sys.path.insert(0, folder)
     try:
         namespace = runpy.run_path(str(path), run_name=_RUN_NAME)
@@ -25,6 +27,10 @@ def load_models(path: Path) -> list[type[Model]]:
         raise blame(error, [str(path)]) from error
     finally:
         sys.path.remove(folder)
+        # The next build must see an edited neighbour, or another folder's of the same name.
+        for name in set(sys.modules) - imported:
+            if PathFinder.find_spec(name.partition(".")[0], [folder]):
+                del sys.modules[name]
     classes = [value for value in namespace.values() if isinstance(value, type) and issubclass(value, Model)]
     own = [model for model in dict.fromkeys(classes) if model.__module__ == _RUN_NAME]
     if not own:

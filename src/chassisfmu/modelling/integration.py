@@ -64,8 +64,10 @@ def _define_exact_step(graph: Graph, point: list[Signal], derivatives: Sequence[
     graph.define("psi_reach", {}, {"step": [Signal(1e-3 / (1e-300 + casadi.norm_fro(system_matrix)))]})
     graph.define("psi_series", {"step": [step]}, {"psi": signals(series * step.expression)})
     graph.define("psi_doubled", {"psi": elements}, {"doubled": signals(psi @ (2 * identity + system_matrix @ psi))})
-    states = signals(column(point[-count:]) + psi @ column(derivatives))
-    graph.define("exact_step", {"point": point, "psi": elements}, {"states": states})
+    # Importers subtract times, so equal steps differ in their last digits. Psi is stretched by that much.
+    (stretch,) = graph.arguments("stretch", 1)
+    states = signals(column(point[-count:]) + psi @ column(derivatives) * stretch.expression)
+    graph.define("exact_step", {"point": point, "psi": elements, "stretch": [stretch]}, {"states": states})
 
 
 def _define_substep(

@@ -260,8 +260,7 @@ class Slave(Fmi2Slave):
 
     def _step_exactly(self, step_size: float) -> None:
         kernels, values = self._kernels, self._values
-        # Importers subtract times, so equal steps differ in their last digits.
-        if abs(step_size - self._psi_step) > 1e-10 * step_size:
+        if abs(step_size - self._psi_step) > 1e-7 * step_size:
             self._psi_step, self._psi = step_size, ()
         if not self._psi:
             (reach,) = kernels["psi_reach"]()
@@ -271,7 +270,8 @@ class Slave(Fmi2Slave):
             self._psi = kernels["psi_series"]((part,))
             for _ in range(doublings):
                 self._psi = kernels["psi_doubled"](self._psi)
-        values[self._first_state : self._first_result] = kernels["exact_step"](values[: self._first_result], self._psi)
+        states = kernels["exact_step"](values[: self._first_result], self._psi, (step_size / self._psi_step,))
+        values[self._first_state : self._first_result] = states
         self._is_stale = True
         self._check_states("has diverged")
 

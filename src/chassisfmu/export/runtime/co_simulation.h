@@ -17,10 +17,10 @@ COLD void compute_psi(Instance *instance) {
 HOT fmi2Status step_exactly(Instance *instance, double step) {
     State *state = &instance->state;
     double states[STATES];
-    /* Importers subtract times, so equal steps differ in their last digits. */
-    if (fabs(step - state->psi_step) > 1e-10 * step) state->psi_step = step, instance->has_psi = 0;
+    if (fabs(step - state->psi_step) > 1e-7 * step) state->psi_step = step, instance->has_psi = 0;
     if (!instance->has_psi) compute_psi(instance);
-    exact_step(&instance->workspace, state->values, instance->psi, states);
+    const double stretch = step / state->psi_step;
+    exact_step(&instance->workspace, state->values, instance->psi, &stretch, states);
     for (int i = 0; i < STATES; i++) state->values[FIRST_STATE + i] = states[i];
     instance->is_stale = 1;
     return check_states(instance, "has diverged");

@@ -175,7 +175,8 @@ fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReferenc
         if (!has_type(unknown, REAL)) return refuse_reference(instance, unknown, REAL);
         if (unknown < FIRST_STATE || unknown >= FIRST_PARAMETER)
             return fail(instance, "%s is not an output, a state or a derivative", DATA.variables[unknown].name);
-        unknown_changes[i] = changes[unknown - FIRST_STATE];
+        if (!isfinite(unknown_changes[i] = changes[unknown - FIRST_STATE]))
+            return fail(instance, "%s = %g has no finite derivative here", SHOW(unknown));
     }
     return fmi2OK;
 }
