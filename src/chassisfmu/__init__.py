@@ -11,8 +11,8 @@ _HOMES = {
     "build": "export.build",
     "simulate": "runs.simulation",
     "read_result": "runs.result",
-    "sweep": "runs.sweep",
-    "read_sweep": "runs.sweep_table",
+    "sweep": "sweeps.sweep",
+    "read_sweep": "sweeps.table",
     "write_report": "report.page",
 }
 

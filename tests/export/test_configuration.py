@@ -26,6 +26,7 @@ TABLES = {
         (HalfCar, {"Mb": float("nan")}, "must be finite"),
         (HalfCar, {"Mb": 10**400}, "must be finite"),
         (MappedSuspension, {"NumAxl": 2.5}, "whole number"),
+        (MappedSuspension, {"NumAxl": 32, "NumTracksByAxl": 8}, "256 tracks; the limit is 128"),
         (MappedSuspension, {"NumAxl": 1000}, "at most 32"),
         (MappedSuspension, {"NumTracksByAxl": [2, 2, 4]}, "has 3 values; give 2"),
         (MappedSuspension, {"AntiSwayR": [0.2, -1]}, "AntiSwayR[2] = -1"),

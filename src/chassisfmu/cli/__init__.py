@@ -10,9 +10,7 @@ from chassisfmu.errors import ChassisError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="chassisfmu", description="Vehicle-dynamics models as FMI 2.0 FMUs."
-    )
+    parser = argparse.ArgumentParser(prog="chassisfmu", description="Vehicle-dynamics models as FMI 2.0 FMUs.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (vehicle, build, simulate, sweep, report):

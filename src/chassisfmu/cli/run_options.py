@@ -71,7 +71,7 @@ def run_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def parameters(arguments: argparse.Namespace) -> dict[str, Any]:
-    from chassisfmu.runs.cases import plain
+    from chassisfmu.runs.excitations import plain
 
     return {name: plain(text) for name, text in assignments("--set", arguments.set).items()}
 

@@ -38,8 +38,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 @run_options.plain_warnings
 def _sweep(arguments: argparse.Namespace) -> None:
-    from chassisfmu.runs.sweep import Sweep
-    from chassisfmu.runs.sweep_table import read_sweep
+    from chassisfmu.sweeps.sweep import Sweep
+    from chassisfmu.sweeps.table import read_sweep
 
     run_options.check_targets(arguments, arguments.source, arguments.log, run_options.road_file(arguments.road))
     vary = run_options.assignments("--vary", arguments.vary)

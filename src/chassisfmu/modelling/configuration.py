@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -116,10 +115,10 @@ def _elements(name: str, declaration: Declaration, value: Any, sizes: tuple[int,
 def _number(name: str, declaration: Declaration, value: Any) -> float | int | bool:
     value = value.item() if isinstance(value, np.generic) else value
     if declaration.type == "Boolean":
-        if not isinstance(value, Real) or value not in (0, 1):
+        if not isinstance(value, int | float) or value not in (0, 1):
             raise ValueError(f"{name} = {value!r}: must be true or false (or 1 or 0)")
         return bool(value)
-    if not isinstance(value, Real) or isinstance(value, bool):
+    if not isinstance(value, int | float) or isinstance(value, bool):
         raise ValueError(f"{name} = {value!r}: must be one number")
     if not abs(value) < 1e308:
         raise ValueError(f"{name} = {value!r}: must be finite")

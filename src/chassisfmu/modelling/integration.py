@@ -86,7 +86,8 @@ def _define_substep(
     (step,) = graph.arguments("step", 1)
     peaks = graph.arguments("peaks", count)
     h, x = step.expression, column(point[-count:])
-    clock, clock_rate = column(point[:-count]), column([1.0, *(slopes or [0.0] * len(interface.inputs))])
+    held: Sequence[Scalar] = [0.0] * len(interface.inputs)
+    clock, clock_rate = column(point[:-count]), column([1.0, *(slopes or held)])
 
     def point_at(fraction: float, states: Any) -> list[Signal]:
         return signals(casadi.vertcat(clock + fraction * h * clock_rate, states))

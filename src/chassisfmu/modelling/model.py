@@ -57,7 +57,8 @@ class Model(Slave):
         self._trace.settle(self, adjust, until_steady, holding or {})
 
     @classmethod
-    def declarations(cls) -> dict[str, Declaration]:
+    @functools.lru_cache(maxsize=64)
+    def declarations(cls) -> Mapping[str, Declaration]:
         """Return the variables by name, those of base classes first."""
         found: dict[str, Declaration] = {}
         for base in reversed(cls.__mro__):
@@ -69,12 +70,12 @@ class Model(Slave):
         return found
 
     def to_xml(self, model_options: Mapping[str, str] | None = None) -> Element:
-        return model_description(_default_trace(type(self)), "python")
+        return model_description(self._default_trace(), "python")
 
     def _load(self) -> tuple[Any, Sequence[float]]:
-        return load_program(_default_trace(type(self)))
+        return load_program(self._default_trace())
 
-
-@functools.cache
-def _default_trace(model: type[Model]) -> Trace:
-    return Trace(configure(model))
+    @classmethod
+    @functools.cache
+    def _default_trace(cls) -> Trace:
+        return Trace(configure(cls))

@@ -42,7 +42,9 @@ class Array:
 
     def _select(self, key: Any) -> tuple[list[Index], bool]:
         parts = key if isinstance(key, tuple) else (key,)
-        wanted = [None if isinstance(part, slice) and part == slice(None) else part.__index__() for part in parts]
+        wanted: list[Any] = [
+            None if isinstance(part, slice) and part == slice(None) else part.__index__() for part in parts
+        ]
         if tuple(wanted) in self.elements:
             return [tuple(wanted)], True
         found = [
@@ -59,7 +61,7 @@ def new_scope(
     configuration: Configuration, given: Iterable[tuple[Variable, Any]], extras: Mapping[str, Any]
 ) -> "Model":
     """Return a bare instance of the model whose attributes hold the given values."""
-    scope = object.__new__(configuration.model)
+    scope: Any = object.__new__(configuration.model)
     vars(scope).update(extras, der=SimpleNamespace())
     layout = configuration.layout
     for name, declaration in configuration.model.declarations().items():
@@ -76,7 +78,7 @@ def new_scope(
     return scope
 
 
-def _attributes(scope: "Model", variable: Variable) -> tuple[dict[str, Any], str]:
+def _attributes(scope: Any, variable: Variable) -> tuple[dict[str, Any], str]:
     bus, _, member = variable.declared_as.rpartition(".")
     return vars(scope.der if variable.role == "derivative" else vars(scope)[bus] if bus else scope), member
 

@@ -123,7 +123,7 @@ class FullVehicle(Wheels, Suspension):
 
         attachment = vector(x, y, self.hcg - radius - self.NominalHeight)
         body_force = vector(force[0], force[1], -strut.force)
-        body_moment = cross(attachment, body_force) + strut.body_moment(0, force[0], force[1], moment)
+        body_moment = cross(attachment, body_force) + strut.body_moment(0, force[0], force[1], list(moment))
 
         # The centre's acceleration is rows · unknowns, plus centripetal and Coriolis terms, less the travel's.
         along_x, along_y, along_z = (vector(1, 0, 0, 0, z, -y), vector(0, 1, 0, -z, 0, x), vector(0, 0, 1, y, -x, 0))

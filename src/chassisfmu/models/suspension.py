@@ -25,6 +25,9 @@ from chassisfmu.modelling import (
 )
 from chassisfmu.models import suspension_defaults as defaults
 
+# Each track is unrolled, and beyond this the compiler takes minutes.
+MAX_TRACKS = 128
+
 
 def axles(layout: Any) -> int:
     return layout.NumAxl
@@ -130,6 +133,8 @@ class Suspension(Model):
 
     @classmethod
     def problems(cls, layout: Any) -> Iterable[str]:
+        if tracks(layout) > MAX_TRACKS:
+            yield f"NumTracksByAxl: adds up to {tracks(layout)} tracks; the limit is {MAX_TRACKS}"
         for axle, count in enumerate(layout.NumTracksByAxl, 1):
             if layout.AntiSwayEnByAxl[axle - 1] and count != 2:
                 yield f"AntiSwayEnByAxl[{axle}]: a bar needs two tracks, but this axle has {count}"

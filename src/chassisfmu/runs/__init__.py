@@ -1,1 +1,1 @@
-"""Running FMUs: once (`simulation`) or many times (`sweep`), on `excitations`, into a `result`."""
+"""Running an FMU (`simulation`) on `excitations`, into a `result`."""

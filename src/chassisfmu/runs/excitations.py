@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,17 @@ def number(value: Any, unit: str) -> float:
         return to_si(value, unit) if isinstance(value, str) else float(value)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{value!r:.60} is not a number") from None
+
+
+def plain(item: Any) -> Any:
+    """Return a text as a vehicle file would hold it: a flag, a whole number, another number, or else the text."""
+    if not isinstance(item, str):
+        return item
+    text = item.strip()
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str, str]) -> Any:

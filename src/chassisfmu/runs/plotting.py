@@ -13,10 +13,9 @@ from chassisfmu.storage import replacing
 
 if TYPE_CHECKING:
     from chassisfmu.runs.result import Result
-    from chassisfmu.runs.sweep_table import SweepTable
 
 _FORMATS = ("png", "svg", "pdf")
-_MOST_POINTS = 4000
+MOST_POINTS = 4000
 _LEGEND_ROWS = 6
 
 
@@ -46,23 +45,9 @@ def plot_result(result: "Result", names: Sequence[str]) -> Figure:
     return figure
 
 
-def plot_sweep(table: "SweepTable", x: str, y: str, colour: str | None) -> Figure:
-    figure = Figure(figsize=(7, 4.4), layout="constrained")
-    axes, front = figure.add_subplot(), table.pareto(x, y)
-    shades = table[colour] if colour and table[colour].dtype != object else None
-    dots = axes.scatter(table[x], table[y], c=shades, s=16, rasterized=len(table[x]) > _MOST_POINTS)
-    if colour and shades is not None:
-        figure.colorbar(dots, label=label(colour, table.units[colour]))
-    axes.plot(table[x][front], table[y][front], "o-", color="C3", fillstyle="none", label="Pareto front")
-    axes.set(xlabel=label(x, table.units[x]), ylabel=label(y, table.units[y]))
-    axes.grid(alpha=0.3)
-    axes.legend(frameon=False)
-    return figure
-
-
 def envelope(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Thin a long signal to the lowest and highest point of each stretch, which looks the same."""
-    width = 2 * len(y) // _MOST_POINTS
+    width = 2 * len(y) // MOST_POINTS
     if width <= 2:
         return x, y
     stretches = y[: len(y) // width * width].reshape(-1, width)

@@ -9,6 +9,7 @@ import numpy as np
 from chassisfmu.vehicle import forces, schema
 from chassisfmu.vehicle.forces import Element
 from chassisfmu.vehicle.kinematics import ANGLES, AngleMap, read_kinematics
+from chassisfmu.vehicle.memo import read_entry
 from chassisfmu.vehicle.remarks import Remarks
 
 _SETTLING = 0.002  # m; a body that rests further from the design position is reported
@@ -106,16 +107,16 @@ def _read_axle(number: int, given: schema.Axle, common_tire: schema.Tire, remark
     axle = Axle(number, given, tire, steered=number == 1 if given.steered is None else given.steered)
     if given.spring:
         with remarks.at(place := f"{axle.place}.spring"):
-            axle.spring = forces.read_spring(given.spring, place, remarks)
+            axle.spring = read_entry(forces.read_spring, given.spring, place, remarks)
     if given.damper:
         with remarks.at(place := f"{axle.place}.damper"):
-            axle.damper = forces.read_damper(given.damper, place, remarks)
+            axle.damper = read_entry(forces.read_damper, given.damper, place, remarks)
     for key, stop, direction in (("bump_stop", given.bump_stop, 1), ("rebound_stop", given.rebound_stop, -1)):
         if stop:
             with remarks.at(place := f"{axle.place}.{key}"):
-                axle.stops.append(forces.read_stop(stop, direction, place, remarks))
+                axle.stops.append(read_entry(forces.read_stop, stop, place, remarks, direction=direction))
     if given.kinematics:
-        axle.angles = read_kinematics(given.kinematics, f"{axle.place}.kinematics", remarks)
+        axle.angles = read_entry(read_kinematics, given.kinematics, f"{axle.place}.kinematics", remarks)
     if given.spring and (absent := [name for name in ANGLES if name not in axle.angles]):
         remarks.assume(f"{axle.place}.kinematics", f"no {', '.join(absent)} given, so zero")
     if given.anti_roll_bar and given.wheels != 2:

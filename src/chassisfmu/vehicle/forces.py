@@ -96,7 +96,7 @@ def loaded(entry: schema.Spring, spring: Element, load: float | None, place: str
     return spring.shifted(y=-float(spring.curve(0.0))).scaled(1, entry.scale).shifted(y=preload)
 
 
-def read_stop(entry: schema.Stop, direction: int, place: str, remarks: Remarks) -> Element:
+def read_stop(entry: schema.Stop, place: str, remarks: Remarks, direction: int) -> Element:
     """Return a bump stop (`direction` 1) or a rebound stop (-1). Its data count from first touch."""
     if entry.rate is not None:
         reach = np.array([0.0, _STOP_REACH * entry.motion_ratio])

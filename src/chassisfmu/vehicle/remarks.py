@@ -24,6 +24,11 @@ class Remarks:
     def assume(self, place: str, text: str) -> None:
         self.assumptions.append(f"{place}: {text}")
 
+    def take(self, other: "Remarks") -> None:
+        self.problems += other.problems
+        self.warnings += other.warnings
+        self.assumptions += other.assumptions
+
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
         """Note an InputError as a problem at `place`, and go on after the block."""

@@ -18,11 +18,11 @@ from chassisfmu import read_sweep, simulate, sweep
 from chassisfmu.cli import main
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.excitations import iso8608
-from chassisfmu.runs.sweep import Sweep
-from chassisfmu.runs.sweep_table import SweepTable
+from chassisfmu.sweeps.sweep import Sweep
+from chassisfmu.sweeps.table import SweepTable
 from chassisfmu.vehicle import write_example
 
-sweeping = importlib.import_module("chassisfmu.runs.sweep")
+sweeping = importlib.import_module("chassisfmu.sweeps.sweep")
 MASSES = {"Mb": "1000:2000:40"}
 
 

@@ -69,9 +69,20 @@ class SweepTable(Mapping[str, np.ndarray]):
 
     def plot(self, x: str, y: str, colour: str | None = None, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw two measures against each other, with their Pareto front. With `path`, save the figure too."""
-        from chassisfmu.runs.plotting import plot_sweep, save
+        from matplotlib.figure import Figure
 
-        figure = plot_sweep(self, x, y, colour)
+        from chassisfmu.runs.plotting import MOST_POINTS, label, save
+
+        figure = Figure(figsize=(7, 4.4), layout="constrained")
+        axes, front = figure.add_subplot(), self.pareto(x, y)
+        shades = self[colour] if colour and self[colour].dtype != object else None
+        dots = axes.scatter(self[x], self[y], c=shades, s=16, rasterized=len(self[x]) > MOST_POINTS)
+        if colour and shades is not None:
+            figure.colorbar(dots, label=label(colour, self.units[colour]))
+        axes.plot(self[x][front], self[y][front], "o-", color="C3", fillstyle="none", label="Pareto front")
+        axes.set(xlabel=label(x, self.units[x]), ylabel=label(y, self.units[y]))
+        axes.grid(alpha=0.3)
+        axes.legend(frameon=False)
         if path is not None:
             save(figure, path)
         return figure

@@ -17,11 +17,11 @@ from tqdm import tqdm
 from chassisfmu.errors import ChassisError, InputError, SimulationError
 from chassisfmu.figures.measures import measures as find_measures
 from chassisfmu.runs import tabular
-from chassisfmu.runs.cases import cases
 from chassisfmu.runs.fmu import Fmu
 from chassisfmu.runs.simulation import Experiment, Quantity
 from chassisfmu.runs.sources import Source, configuration_of, open_fmu, split_overrides, vehicle_version
-from chassisfmu.runs.sweep_table import TEXT_COLUMNS, SweepTable, TableFile, has_failed, read_sweep
+from chassisfmu.sweeps.cases import cases
+from chassisfmu.sweeps.table import TEXT_COLUMNS, SweepTable, TableFile, has_failed, read_sweep
 
 if TYPE_CHECKING:
     from chassisfmu.export.variants import Variant

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.files.units import is_usual_unit
-from chassisfmu.runs.excitations import number
+from chassisfmu.runs.excitations import number, plain
 from chassisfmu.runs.inputs import naming
 
 MAX_CASES = 100_000_000
@@ -105,14 +104,3 @@ def _unit_of(item: Any) -> str | None:
     """Return "" for a bare number, and None for what is no quantity."""
     found = _QUANTITY.fullmatch(str(item))
     return found[1] if found and (not found[1] or is_usual_unit(found[1])) else None
-
-
-def plain(item: Any) -> Any:
-    """Return a text as a vehicle file would hold it: a flag, a whole number, another number, or else the text."""
-    if not isinstance(item, str):
-        return item
-    text = item.strip()
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,0 +1,1 @@
+"""Many runs, reduced to a few figures each, in one table."""
