@@ -107,7 +107,9 @@ def _define_substep(
 
     new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, end[-count:], strict=True)]
     floors = [model.absolute_tolerance * getattr(state.declaration, "nominal", 1.0) for state in interface.states]
-    weights = 1 / (model.relative_tolerance * column(new_peaks) + column(floors))
+    # As symbols, or CasADi would turn each product with a weight back into a division.
+    tolerances = model.relative_tolerance * column(new_peaks) + column(floors)
+    weights = column([graph.symbol(node) for node in graph.record(signals(1 / tolerances))])
 
     def size(change: Any) -> Signal:
         return Signal(casadi.sumsqr(change * weights))

@@ -11,6 +11,7 @@ import zlib
 from array import array
 from collections.abc import Callable, Sequence
 from math import ceil, inf, isfinite
+from operator import itemgetter
 from typing import Any, NoReturn, TypeVar, cast
 
 from pythonfmu.enums import Fmi2Status
@@ -23,6 +24,8 @@ _MODES = INSTANTIATED, INITIALISING, STEPPING, TERMINATED, FAILED = (
     "after termination",
     "after an error",
 )
+_STARTING = INSTANTIATED, INITIALISING
+_NO_VALUE_FITS = inf, -inf
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -31,26 +34,14 @@ class FmiError(Exception):
 
 
 def _fmi_call(method: _Method) -> _Method:
-    """Make a failure loud and harmless.
-
-    An exception is the only way to an error status, but pythonfmu hides its text, takes it for a printf
-    format, and drops its references to the class, the instance and the log both now and on freeing.
-    """
+    """Send failures through `_fail`. The three calls of every step do that themselves, which is faster."""
 
     @functools.wraps(method)
     def guarded(self: "Slave", *arguments: Any) -> Any:
         try:
             return method(self, *arguments)
         except BaseException as error:
-            self._enter(FAILED)
-            if not self._is_hosted:
-                raise
-            self.log_queue.clear()
-            for dropped in (type(self), self, self.log_queue):
-                ctypes.pythonapi.Py_IncRef(ctypes.py_object(dropped))
-            message = str(error) if isinstance(error, FmiError) else repr(error)
-            print(f"[ERROR] {self.instance_name}: {message}", file=sys.stderr, flush=True)
-            raise FmiError(_for_logger(message)) from None
+            self._fail(error)
 
     return cast(_Method, guarded)
 
@@ -72,6 +63,8 @@ class Slave(Fmi2Slave):
         self._first_parameter = self._first_result + program.STATES + program.OUTPUTS
         self._readable, self._settable, self._state_limits = _access_tables(program)
         self._kernels: dict[str, Any] = {}
+        self._last_read: list[int] | None = None  # importers read the same variables at every step
+        self._pick: Callable[[list[float]], Any] = itemgetter(0, 0)
         self._peaks: Sequence[float] = [0.0] * program.STATES
         self._substep = program.MAX_SUBSTEP
         self._psi_step = 0.0
@@ -88,6 +81,22 @@ class Slave(Fmi2Slave):
     def _enter(self, mode: str) -> None:
         self._mode = mode
         self._settable_now = self._settable[mode]
+
+    def _fail(self, error: BaseException) -> NoReturn:
+        """Make a failure loud and harmless. Call it once for each exception that reaches pythonfmu.
+
+        An exception is the only way to an error status, but pythonfmu hides its text, takes it for a printf
+        format, and drops its references to the class, the instance and the log both now and on freeing.
+        """
+        self._enter(FAILED)
+        if not self._is_hosted:
+            raise error
+        self.log_queue.clear()
+        for dropped in (type(self), self, self.log_queue):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(dropped))
+        message = str(error) if isinstance(error, FmiError) else repr(error)
+        print(f"[ERROR] {self.instance_name}: {message}", file=sys.stderr, flush=True)
+        raise FmiError(_for_logger(message)) from None
 
     def _expect(self, function: str, mode: str) -> None:
         if self._mode != mode:
@@ -152,31 +161,39 @@ class Slave(Fmi2Slave):
         unknown = next(reference for reference in references if reference not in self._readable[fmi_type])
         raise FmiError(f"no {fmi_type} variable has the value reference {unknown % 2**32}")
 
-    def _get(self, fmi_type: str, references: Sequence[int]) -> list[float]:
-        if not self._readable[fmi_type].issuperset(references):
-            self._refuse_reference(fmi_type, references)
-        if self._is_stale:
-            self._refresh()
-            if self._unwarned and self._mode is STEPPING:
-                self._warn()
-        values = self._values
-        found = [values[reference] for reference in references]
-        if not isfinite(sum(found)) and self._mode is not FAILED:
-            for reference in references:
-                if not isfinite(values[reference]):
-                    raise FmiError(f"{self._show(reference)} is not finite at time {values[0]:g}")
-        return found
+    def get_real(self, vrs: list[int], fmi_type: str = "Real") -> list[Any]:
+        try:
+            if vrs != self._last_read or fmi_type != "Real":
+                if not self._readable[fmi_type].issuperset(vrs):
+                    self._refuse_reference(fmi_type, vrs)
+                # The two extra items make sure of a tuple.
+                self._last_read, self._pick = list(vrs) if fmi_type == "Real" else None, itemgetter(*vrs, 0, 0)
+            if self._is_stale:
+                self._refresh()
+                if self._unwarned and self._mode is STEPPING:
+                    self._warn()
+            *found, time, _ = self._pick(self._values)
+            if not isfinite(sum(found)) and self._mode is not FAILED:
+                for reference in vrs:
+                    if not isfinite(self._values[reference]):
+                        raise FmiError(f"{self._show(reference)} is not finite at time {time:g}")
+            return found
+        except BaseException as error:
+            self._fail(error)
 
-    def _set(self, fmi_type: str, references: Sequence[int], new_values: Sequence[float]) -> None:
-        values, limits = self._values, self._settable_now[fmi_type]
-        for reference, value in zip(references, new_values):  # noqa: B905 (a keyword here doubles the cost)
-            lowest, highest = limits.get(reference, (inf, inf))
-            if not lowest <= value <= highest < inf:
-                self._refuse_value(fmi_type, reference, value)
-            values[reference] = value
-        self._is_stale = True
-        if references and self._mode is not STEPPING:
-            self._is_unprepared = True
+    def set_real(self, vrs: list[int], values: Sequence[float], fmi_type: str = "Real") -> None:
+        try:
+            stored, limits = self._values, self._settable_now[fmi_type]
+            self._is_stale = True
+            if vrs and self._mode in _STARTING:
+                self._is_unprepared = True
+            for reference, value in zip(vrs, values):  # noqa: B905 (a keyword here doubles the cost)
+                lowest, highest = limits.get(reference, _NO_VALUE_FITS)
+                if not lowest <= value <= highest:
+                    self._refuse_value(fmi_type, reference, value)
+                stored[reference] = value
+        except BaseException as error:
+            self._fail(error)
 
     def _refuse_value(self, fmi_type: str, reference: int, value: float) -> NoReturn:
         if reference not in self._readable[fmi_type]:
@@ -189,64 +206,51 @@ class Slave(Fmi2Slave):
         bound = f"at least {lowest:g}" if value < lowest else f"at most {highest:g}"
         raise FmiError(f"{name} = {value:g} is out of range: it must be {bound}")
 
-    @_fmi_call
-    def get_real(self, vrs: list[int]) -> list[float]:
-        return self._get("Real", vrs)
-
-    @_fmi_call
     def get_integer(self, vrs: list[int]) -> list[int]:
-        return [int(max(-(2.0**31), min(value, 2.0**31 - 1))) for value in self._get("Integer", vrs)]
+        return [int(max(-(2.0**31), min(value, 2.0**31 - 1))) for value in self.get_real(vrs, "Integer")]
 
-    @_fmi_call
     def get_boolean(self, vrs: list[int]) -> list[bool]:
-        return [bool(value) for value in self._get("Integer", vrs)]
+        return [bool(value) for value in self.get_real(vrs, "Integer")]
 
-    @_fmi_call
-    def get_string(self, vrs: list[int]) -> list[Any]:
-        return self._get("String", vrs)
+    def get_string(self, vrs: list[int]) -> list[str]:
+        return self.get_real(vrs, "String")
 
-    @_fmi_call
-    def set_real(self, vrs: list[int], values: list[float]) -> None:
-        self._set("Real", vrs, values)
+    def set_integer(self, vrs: list[int], values: Sequence[int]) -> None:
+        self.set_real(vrs, [float(value) for value in values], "Integer")
 
-    @_fmi_call
-    def set_integer(self, vrs: list[int], values: list[int]) -> None:
-        self._set("Integer", vrs, [float(value) for value in values])
+    set_boolean = set_integer
 
-    @_fmi_call
-    def set_boolean(self, vrs: list[int], values: list[bool]) -> None:
-        self._set("Integer", vrs, [float(value) for value in values])
-
-    @_fmi_call
     def set_string(self, vrs: list[int], values: list[str]) -> None:
-        self._get("String", vrs)
+        self.set_real(vrs, [0.0] * len(values), "String")
 
     # Stepping
 
-    @_fmi_call
     def do_step(self, current_time: float, step_size: float) -> bool:
-        values = self._values
-        slack = 1e-9 * abs(current_time) + 1e-9
-        if not (
-            self._mode is STEPPING
-            and 0 <= step_size < inf
-            and abs(current_time - values[0]) <= 0.5 * step_size + slack < inf
-            and not current_time + 0.999 * step_size > self._stop_time + slack
-        ):
-            self._refuse_step(current_time, step_size)
-        values[0] = current_time
-        if step_size and self._program.IS_LINEAR:
-            self._step_exactly(step_size)
-        elif step_size and self._peaks:
-            self._take_substeps(step_size)
-        else:
-            self._is_stale = True
-        values[0] = current_time + step_size
-        if self._unwarned:
-            if self._is_stale:
-                self._refresh()
-            self._warn()
-        return True
+        try:
+            values = self._values
+            slack = 1e-9 * abs(current_time) + 1e-9
+            if not (
+                self._mode is STEPPING
+                and step_size >= 0.0
+                and abs(current_time - values[0]) <= 0.5 * step_size + slack < inf
+                and not current_time + 0.999 * step_size > self._stop_time + slack
+            ):
+                self._refuse_step(current_time, step_size)
+            values[0] = current_time
+            if not (step_size and self._peaks):
+                self._is_stale = True
+            elif self._program.IS_LINEAR:
+                self._step_exactly(step_size)
+            else:
+                self._take_substeps(step_size)
+            values[0] = current_time + step_size
+            if self._unwarned:
+                if self._is_stale:
+                    self._refresh()
+                self._warn()
+            return True
+        except BaseException as error:
+            self._fail(error)
 
     def _refuse_step(self, current_time: float, step_size: float) -> NoReturn:
         self._expect("fmi2DoStep", STEPPING)
@@ -278,21 +282,21 @@ class Slave(Fmi2Slave):
     def _take_substeps(self, step_size: float) -> None:
         substep, values = self._kernels["substep"], self._values
         remaining, tries_left = step_size, 1e4 + 1e7 * step_size
-        while remaining > 0:
+        while remaining > 0.0:
             length = remaining
             if remaining > 1.000001 * self._substep:
                 length /= ceil(min(remaining / self._substep, 1e300) - 0.000001)
             end, peaks, (squared_error,) = substep(values[: self._first_result], (length,), self._peaks)
-            if squared_error <= 1:
+            if squared_error <= 1.0:
                 values[: self._first_parameter], self._peaks = end, peaks
                 remaining -= length
                 self._check_states("has diverged")
-                if squared_error < 1e-3 and 2 * length > self._substep:
-                    self._substep = min(2 * length, self._program.MAX_SUBSTEP)
+                if squared_error < 1e-3 and 2.0 * length > self._substep:
+                    self._substep = min(2.0 * length, self._program.MAX_SUBSTEP)
             else:
                 self._substep = length / 2
-            tries_left -= 1
-            if tries_left < 0 or self._substep < 1e-30:
+            tries_left -= 1.0
+            if tries_left < 0.0 or self._substep < 1e-30:
                 self._refuse_stiffness()
         self._is_stale = False
 
