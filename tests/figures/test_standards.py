@@ -152,3 +152,19 @@ def test_the_command_prints_the_known_figures(capsys):
     assert "yaw 0.549 0.802" in printed  # poles at -2.76587 ± 2.05941j
     assert "steady gain per wheel angle 4.90 1/s" in printed
     assert "r per delta [rad/s per rad]" in printed
+
+
+def test_a_response_that_only_creeps_up_has_no_overshoot():
+    time = np.linspace(0, 10, 1001)
+    found = figures.step_response(time, time >= 1, 1 - np.exp(-np.maximum(time - 1, 0)))
+    assert (found.overshoot, np.isnan(found.peak_time)) == (0, True)
+
+
+def test_a_parking_manoeuvre_gives_no_understeer_gradient():
+    with pytest.raises(InputError, match="speed is too low"):
+        figures.ramp_steer("FullVehicle", "15 km/h")
+
+
+def test_a_car_that_cannot_hold_its_speed_has_no_modes():
+    with pytest.raises(SimulationError, match="cannot hold this speed"):
+        figures.linearise("FullVehicle", {"TireMu": 0.1, "DragArea": 2}, speed=50)

@@ -98,12 +98,14 @@ def test_a_file_with_less_in_it_gets_what_its_models_give(tmp_path):
 
 
 def test_cars_of_one_name_are_told_apart_by_their_files(tmp_path):
-    paths = [tmp_path / "old.toml", tmp_path / "new.toml"]
+    paths = [tmp_path / age / "car" / "vehicle.toml" for age in ("old", "new")]
     for path in paths:
+        path.parent.mkdir(parents=True)
         path.write_text('name = "Mule"\n[HalfCar]\n')
     with pytest.warns(UserWarning, match="FullVehicle was not run"):
-        title = lxml.html.parse(write_report(*paths, out=tmp_path / "r.html")).findtext(".//title")
-    assert re.fullmatch(r"Mule \(.*/old.toml\) and Mule \(.*/new.toml\): .*", title)
+        page = lxml.html.parse(write_report(*paths, out=tmp_path / "r.html"))
+    assert page.findtext(".//title").startswith("Mule (old/car/vehicle.toml) and Mule (new/car/vehicle.toml): ")
+    assert page.findtext(".//footer").endswith("from old/car/vehicle.toml and new/car/vehicle.toml.")
 
 
 def test_a_bad_file_leaves_the_earlier_report(tmp_path, capsys):

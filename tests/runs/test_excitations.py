@@ -140,3 +140,16 @@ def test_a_logs_units_and_names_are_never_guessed(tmp_path):
     assert np.degrees(read_result(tmp_path / "run.csv")["delta"]) == pytest.approx(-3)
     assert main([*command, str(path)]) == 1
     assert path.read_text().startswith("t,wheel")
+
+
+@pytest.mark.parametrize("header", ["z positive down\nx [m],z [mm]", "d [m],Depth [mm]", "x [m],z (+ = down) [mm]"])
+def test_a_road_that_counts_down_is_turned_up(tmp_path, header):
+    (tmp_path / "road.csv").write_text(f"{header}\n0,0\n1,20\n2,0\n")
+    assert profile(tmp_path / "road.csv").left == pytest.approx([0, -0.02, 0])
+
+
+def test_a_log_without_a_time_says_how_to_name_it(tmp_path):
+    (tmp_path / "log.csv").write_text("Clock [s],delta [deg]\n0,0\n1,1\n")
+    with pytest.raises(InputError, match="--log-time"):
+        Log(tmp_path / "log.csv")
+    assert Log(tmp_path / "log.csv", time=1).times.tolist() == [0, 1]

@@ -263,3 +263,8 @@ def test_the_example_finds_that_comfort_and_road_holding_conflict(tmp_path, monk
     damping = table["axle.1.damper.scale"] + table["axle.2.damper.scale"]
     assert damping[front[0]] < 0.75 * damping[front[-1]]
     assert (tmp_path / "comfort_tradeoff.png").exists()
+
+
+def test_gravity_is_a_number_of_the_vehicle_file_too(tmp_path):
+    table = sweep(write_example(tmp_path), {"gravity": [1.62, 9.81]}, "final(Ff)", model="HalfCar", stop_time=0.01)
+    assert table["final(Ff)"] == pytest.approx(1350 * 1.5 / 2.7 * table["gravity"])

@@ -5,7 +5,7 @@ from scipy.integrate import quad
 from vehicle.lookup import force, force_energy_power
 
 from chassisfmu.errors import InputError
-from chassisfmu.vehicle.signs import stated_signs
+from chassisfmu.files.signs import COMPRESSION
 
 FILE = '{ file = "data.csv" }'
 SPRING = "travel [mm],force [N]\n"
@@ -138,10 +138,38 @@ def test_a_suspicious_point_is_reported(axle, key, data, message):
         ("compression negative", {-1}),
         ("compression positive rebound negative", {1}),
         ("positive in bump, negative in rebound", {1}),
+        ("Travel (+ve rebound)", {-1}),
+        ("bump is -ve", {-1}),
+        ("Travel [mm] (bump -)", {-1}),
+        ("Jounce (-) / Rebound (+)", {-1}),
+        ("Bump (+) / Rebound (-)", {1}),
+        ("rebound > 0", {-1}),
+        ("Positive values indicate rebound", {-1}),
+        ("Positive travel = droop", {-1}),
+        ("Damper test - rebound 5 clicks, bump - soft", set()),
+        ("Bump > 0.5 m/s is extrapolated", set()),
         ("Spring + rebound stop", set()),
         ("Bump + Rebound test", set()),
         ("Rebound pos. 5, bump +3 clicks", set()),
     ],
 )
 def test_what_a_note_says_about_signs(text, signs):
-    assert stated_signs(text) == signs
+    assert COMPRESSION.stated(text) == signs
+
+
+def test_the_unit_of_force_holds_for_inline_bump_and_rebound(axle):
+    car = axle(damper='{ points = [[0.1, 100, 200], [0.5, 300, 600]], units.force = "lbf" }')
+    assert force(car, speed=[-0.1, 0.1]) == pytest.approx([-889.644, 444.822], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("damper", '{ points = [[-1, -100], [1, 60]], units.bump = "lbf" }', "have no bump"),
+        ("kinematics", "{ toe = { points = [[-0.05, 0.01], [0.05, 0]] }, signs.toe = -1 }", "inside that entry"),
+        ("kinematics", '{ file = "data.csv", toe = "1 deg", signs.toe = -1 }', "inside that entry"),
+    ],
+)
+def test_a_unit_or_sign_that_would_have_no_effect_is_refused(axle, key, text, message):
+    with pytest.raises(InputError, match=message):
+        axle(**{key: text})

@@ -58,6 +58,28 @@ def test_an_export_with_suffix_units_and_lopsided_travel_reaches_the_fmu(axle, t
             "",
         ),
         ("z_mm,steer_deg,camber_deg,toe_out_deg", lambda d, s: (d, s, camber(d, s), -toe(d, s)), ""),
+        ("z_mm,steer_deg,camber_deg,Toe (+in / -out) [deg]", lambda d, s: (d, s, camber(d, s), toe(d, s)), ""),
+        ("z_mm,steer_deg,camber_deg,Toe (out negative) [deg]", lambda d, s: (d, s, camber(d, s), toe(d, s)), ""),
+        (
+            "Toe-out positive; steering left positive\nCamber: top inboard +ve\nz_mm,steer_deg,camber_deg,toe_deg",
+            lambda d, s: (d, -s, -camber(d, s), -toe(d, s)),
+            "",
+        ),
+        (
+            "Left wheel. Camber goes negative in bump; toe in deg\nz_mm,steer_deg,camber_deg,toe_deg",
+            lambda d, s: (d, s, camber(d, s), toe(d, s)),
+            "",
+        ),
+        (
+            "Wheel jounce [mm],steer_deg,camber_FL_deg,camber_FR_deg,Bump steer [deg]",
+            lambda d, s: (d, s, camber(d, s), 9, toe(d, s)),
+            ', columns.toe = "Bump steer"',
+        ),
+        (
+            "z_mm,steer_deg,camber_right_deg,toe_right_deg",
+            lambda d, s: (d, -s, camber(d, s), toe(d, s)),
+            ", signs.steer = -1",
+        ),
         (
             "bump_mm,steer_deg,camber_deg,toe_deg",
             lambda d, s: (d, -s, camber(d, s), toe(d, s) + s),
@@ -109,6 +131,12 @@ def test_each_angle_in_its_own_way(axle):
         (long_form("travel_mm,steer_deg,toe_deg", lambda d, s: (d, s, toe(d, s) + s)), "toe_includes_steer = true"),
         (long_form("travel_mm,steer_mm,toe_deg", lambda d, s: (d, s, toe(d, s))), "steer_per_rack_travel = "),
         (long_form("travel_mm,steer_deg,toe_deg", lambda d, s: (d, s + d / 100, toe(d, s))), "a sweep of travel"),
+        (long_form("travel_mm,steer_deg,toe_right_deg", lambda d, s: (d, s, toe(d, s))), "mirror it add signs.steer"),
+        (long_form("travel_mm,SWA_deg,toe_deg", lambda d, s: (d, s, toe(d, s))), "steering_ratio = "),
+        ("travel_mm,Toe in/out [deg]\n0,1\n10,2\n", "add signs.toe = 1 if toe-in"),
+        ("travel_mm,Negative camber [deg]\n0,1\n10,2\n", "add signs.camber = 1"),
+        ("travel_mm,Total toe [deg]\n0,1\n10,2\n", "one wheel's angle"),
+        ("Damper travel [mm],toe_deg\n0,1\n10,2\n", "the wheel's travel"),
         ("travel_mm,camber\n0,1\n10,2\n", 'add units.camber = "deg"'),
         ("travel_mm,camber_rad\n0,0.5\n10,2\n", "row 3.*out of all range"),
         ("track_mm,camber_deg\n0,1\n10,2\n", "add columns.travel"),
@@ -123,3 +151,15 @@ def test_what_is_unclear_gets_the_line_to_add(axle, data, message):
 def test_a_spike_is_reported(axle):
     data = "travel_mm,camber_deg\n-40,0.8\n-20,0.4\n0,0\n20,-4\n40,-0.8\n60,-1.2\n"
     assert "row 5: a camber of -4 deg" in axle(data, kinematics=FILE).warnings[0]
+
+
+def test_degrees_without_their_unit_are_reported(axle):
+    car = axle(kinematics="{ camber = -0.5, toe = 0.15 }", sprung_load=8000, tire="{ cornering_stiffness = 1100 }")
+    for value, warning in zip(("camber of -28.6 deg", "toe of 8.59 deg", "19.2 N/deg"), car.warnings, strict=True):
+        assert value in warning
+
+
+@pytest.mark.parametrize(("sheet", "note"), [("Toe-out (deg)", "Rig 2"), ("Toe (deg)", "Toe-in negative")])
+def test_a_grid_of_toe_out(axle, tmp_path, sheet, note):
+    save_workbook(tmp_path / "kc.xlsx", {sheet: [[note], *grid("travel_mm/steer_deg", lambda d, s: -toe(d, s))]})
+    assert_holds(axle(kinematics='{ file = "kc.xlsx" }'), {2: toe})

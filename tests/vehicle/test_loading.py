@@ -205,3 +205,9 @@ def test_common_slips(vehicle, text, message):
 
 def test_a_forgotten_unit_shows_in_the_ride_frequency(axle):
     assert "bare numbers are SI" in axle(spring="28", sprung_load="7000").warnings[0]
+
+
+def test_one_model_can_be_loaded_alone(car):
+    alone = load(car, model="HalfCar").configurations
+    assert list(alone) == ["HalfCar", "MappedSuspension"]
+    assert alone["HalfCar"].values["kr"] == pytest.approx(55e3 * 0.7**2)

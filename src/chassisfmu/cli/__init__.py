@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         for problem in error.problems:
             print(f"error: {problem}", file=sys.stderr)
     except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
+        place = error.filename2 or error.filename
+        print(f"error: {place}: {error.strerror}" if place else f"error: {error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from chassisfmu.cli import run_options
+from chassisfmu.cli import run_options, targets
 from chassisfmu.errors import InputError
 
 _RESPONSE_FREQUENCIES = (0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30)
@@ -44,6 +44,8 @@ def _figures(arguments: argparse.Namespace) -> None:
 
     parameters = run_options.parameters(arguments)
     found = survey(arguments.source, arguments.speed, arguments.road, parameters, model=arguments.model)
+    if found.linear and not found.linear.states:
+        raise InputError(f"{arguments.source}: this model has no states, so no modes, ride or handling")
     if found.linear:
         rows = [(mode.name, f"{mode.frequency:.3f}", f"{mode.damping:.3f}") for mode in found.linear.modes()]
         run_options.print_table([("Mode", "frequency [Hz]", "damping ratio"), *rows])
@@ -68,5 +70,5 @@ def _report(arguments: argparse.Namespace) -> None:
     from chassisfmu.report.page import write_report
 
     vehicles = [path for path in (arguments.vehicle, arguments.other) if path]
-    run_options.check_targets(arguments, *vehicles, run_options.road_file(arguments.road))
+    targets.check(*vehicles, arguments.road, out=arguments.out, plot=arguments.plot)
     print(write_report(*vehicles, out=arguments.out, speed=arguments.speed, road=arguments.road, plot=arguments.plot))

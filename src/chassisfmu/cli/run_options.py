@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -60,7 +59,7 @@ def run_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
     from chassisfmu.runs.excitations import road
 
     inputs: list[Any] = [assignments("--input", arguments.input)]
-    if arguments.road:
+    if arguments.road is not None:
         inputs.append(road(arguments.road))
     if arguments.log:
         inputs.append(_log(arguments))
@@ -86,26 +85,6 @@ def assignments(option: str, texts: Sequence[str]) -> dict[str, str]:
             raise InputError(f"{option} {name}: is given twice")
         found[name] = value
     return found
-
-
-def check_targets(arguments: argparse.Namespace, *sources: Any) -> None:
-    """Refuse, before the work is done, a picture of an unknown format, and writing over what is read."""
-    plot = getattr(arguments, "plot", None)
-    if plot:
-        from chassisfmu.runs.plotting import picture_format
-
-        picture_format(plot)
-    for target in filter(None, (arguments.out, plot)):
-        if target.is_dir():
-            raise InputError(f"{target}: is a folder; name a file")
-        if any(target.resolve() == Path(source).resolve() for source in sources if source):
-            raise InputError(f"{target}: is one of this command's inputs; choose another name")
-
-
-def road_file(road: str | None) -> str | None:
-    """Return what may be a file's name in the text for a road."""
-    found = re.match(r"""\s*profile\s*\(\s*(?:"(.*?)"|'(.*?)'|(.*?)\s*(?:,|\)\s*$))""", road or "")
-    return found[found.lastindex or 0] if found else road
 
 
 def plain_warnings(command: Command) -> Command:

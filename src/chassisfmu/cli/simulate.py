@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from chassisfmu.cli import run_options
+from chassisfmu.cli import run_options, targets
+from chassisfmu.errors import InputError
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -20,32 +21,38 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "road", help="write a road's heights", description="Write a road's left and right heights for other tools."
     )
     parser.add_argument("road", metavar="ROAD", help=run_options.ROADS)
-    parser.add_argument("--out", type=Path, default=Path("road.csv"), metavar="FILE.csv", help="default: road.csv")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: road.csv, unless that exists")
     parser.set_defaults(run=_road)
 
 
 @run_options.plain_warnings
 def _simulate(arguments: argparse.Namespace) -> None:
     from chassisfmu.runs.simulation import simulate
+    from chassisfmu.runs.tabular import check_name
 
-    run_options.check_targets(arguments, arguments.source, arguments.log, run_options.road_file(arguments.road))
+    targets.check(arguments.source, arguments.log, arguments.road, out=arguments.out, plot=arguments.plot)
+    if arguments.out:
+        check_name(arguments.out)
     result = simulate(arguments.source, outputs=arguments.output, **run_options.run_arguments(arguments))
     if arguments.out:
         result.to_csv(arguments.out)
     if arguments.plot:
         result.plot(path=arguments.plot)
-    rows = [("", "min", "max", "final", "unit")]
+    rows: list[tuple[str, ...]] = [("", "min", "max", "final", "unit")]
     for name, values in result.items():
         numbers = (f"{value:.6g}" for value in (values.min(), values.max(), values[-1]))
-        rows.append((name, *numbers, result.units[name]))  # type: ignore[arg-type]
+        rows.append((name, *numbers, result.units[name]))
     run_options.print_table(rows)
 
 
 def _road(arguments: argparse.Namespace) -> None:
     from chassisfmu.runs.excitations import road
 
-    run_options.check_targets(arguments, run_options.road_file(arguments.road))
+    out = arguments.out or Path("road.csv")
+    targets.check(arguments.road, out=out)
+    if out.exists() and not arguments.out:  # It may be a measured road.
+        raise InputError(f"{out}: exists already; name it with --out to replace it, or name another")
     made = road(arguments.road)
-    made.to_csv(arguments.out)
+    made.to_csv(out)
     heights = ", ".join(f"{1e3 * track.std():.4g}" for track in (made.left, made.right))
-    print(f"{arguments.out}: {made.length:g} m in {len(made.distance)} points; RMS left, right: {heights} mm")
+    print(f"{out}: {made.length:g} m in {len(made.distance)} points; RMS left, right: {heights} mm")

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from chassisfmu.cli import run_options
+from chassisfmu.cli import run_options, targets
 from chassisfmu.errors import InputError
 
 
@@ -41,7 +41,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from chassisfmu.sweeps.sweep import Sweep
     from chassisfmu.sweeps.table import read_sweep
 
-    run_options.check_targets(arguments, arguments.source, arguments.log, run_options.road_file(arguments.road))
+    targets.check(arguments.source, arguments.log, arguments.road, out=arguments.out, plot=arguments.plot)
     vary = run_options.assignments("--vary", arguments.vary)
     options = {"samples": arguments.samples, "seed": arguments.seed, **run_options.run_arguments(arguments)}
     plan = Sweep(arguments.source, vary, arguments.measure, **options)

@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chassisfmu.cli import targets
 from chassisfmu.errors import InputError
 
 if TYPE_CHECKING:
     from chassisfmu.vehicle import Figure
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -43,17 +42,19 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _init(arguments: argparse.Namespace) -> None:
     from chassisfmu.vehicle import write_example
 
+    targets.check_folder(arguments.folder)
     path = write_example(arguments.folder, arguments.example)
     print(f"Wrote {path} and its curve files. Edit them, then:")
     print(f"  chassisfmu check {shlex.quote(str(path))}\n  chassisfmu build {shlex.quote(str(path))}")
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    from chassisfmu.storage import replacing
     from chassisfmu.vehicle import load, plot_maps
 
-    if arguments.plot and Path(arguments.plot).suffix.lower() not in _PICTURES:
-        raise InputError(f"{arguments.plot}: a plot's name must end in {' or '.join(_PICTURES)}")
+    plot = None
+    if arguments.plot is not None:
+        plot = Path(arguments.plot or arguments.vehicle.parent / f"{arguments.vehicle.stem}-maps.png")
+        targets.check(plot=plot)
     vehicle = load(arguments.vehicle)
     print(vehicle.name, *_table(vehicle.figures), sep="\n")
     print(f"\nModels: {', '.join(vehicle.configurations) or 'none'}")
@@ -70,12 +71,11 @@ def _check(arguments: argparse.Namespace) -> None:
         print(f"warning: {warning}", file=sys.stderr)
     if not vehicle.configurations:
         raise InputError(f"{vehicle.path}: does not say enough for any model")
-    if arguments.plot is not None:
-        path = Path(arguments.plot or vehicle.path.with_name(f"{vehicle.path.stem}-maps.png"))
-        figure = plot_maps(vehicle)
-        with replacing(path) as partial:
-            figure.savefig(partial, format=path.suffix[1:].lower())
-        print(f"Plot: {path}")
+    if plot:
+        from chassisfmu.runs.plotting import save
+
+        save(plot_maps(vehicle), plot)
+        print(f"Plot: {plot}")
 
 
 def _table(figures: "Sequence[Figure]") -> list[str]:

@@ -13,6 +13,7 @@ _STEADY_SHARE = 0.1  # of the time after the step
 _STEADY_SPREAD = 0.02
 _LEAST_OVERSHOOT = 1e-3
 _LINEAR_RANGE = (1.0, 2.0)  # m/s²
+_SMALL_ANGLE = 0.1  # rad; in a tighter bend the geometry, not the tyres, bends the steering curve
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def step_response(time: ArrayLike, steer: ArrayLike, response: ArrayLike) -> Ste
     share = response / steady
     peak = int(share.argmax())
     overshoot = float(share[peak] - 1)
-    peak_time = float(time[peak] - origin) if overshoot > _LEAST_OVERSHOOT else math.nan
+    peak_time, overshoot = (float(time[peak] - origin), overshoot) if overshoot > _LEAST_OVERSHOOT else (math.nan, 0.0)
     return StepResponse(steady, steady / steer[-1], _first_reaching(time, share, 0.9) - origin, peak_time, overshoot)
 
 
@@ -64,4 +65,7 @@ def understeer_gradient(
     signals = [np.broadcast_to(signal, acceleration.shape)[inside] for signal in (steer, yaw_rate, speed, wheelbase)]
     if len(inside) < 3 or not (np.ptp(signals[0]) > 0.2 * np.abs(signals[0]).max()):
         raise InputError("the understeer gradient needs steering that rises slowly through 1 to 2 m/s2")
-    return float(np.polyfit(acceleration[inside], understeer_angle(*signals), 1)[0])
+    beyond_geometry = understeer_angle(*signals)
+    if np.abs(signals[0] - beyond_geometry).max() > _SMALL_ANGLE:
+        raise InputError("the speed is too low for an understeer gradient: 2 m/s2 takes a bend of under 10 wheelbases")
+    return float(np.polyfit(acceleration[inside], beyond_geometry, 1)[0])

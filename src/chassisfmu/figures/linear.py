@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chassisfmu.errors import InputError, suggestion
+from chassisfmu.errors import InputError, SimulationError, suggestion
 from chassisfmu.runs.fmu import Variable
 from chassisfmu.runs.instance import Instance
 from chassisfmu.runs.simulation import Experiment, Quantity, prepared
@@ -19,6 +19,7 @@ USUAL_SPEED = 80 / 3.6
 _NUDGE = 1e-9
 _SETTLING_TIME = 5.0  # s
 _SETTLED = 1e-3  # m/s
+_KEPT_WHEEL_SPEED = 0.25  # the share by which it may change while the car settles
 _STANDING_STILL = 1e-6  # 1/s; slower poles belong to positions, which no force brings back
 
 # How a mode is named: each motion's state, its inertia, and whether the state is a position.
@@ -127,6 +128,7 @@ def linearise(
     interface = opened.description.modelExchange
     if not (interface and interface.providesDirectionalDerivative):
         raise InputError(f"this {opened.name} FMU provides no derivatives; use the native kind")
+    cruises = opened.name == "FullVehicle" and after is None and not inputs
     if opened.name == "FullVehicle":
         after = _SETTLING_TIME if after is None else after
         if speed is None and "vx0" not in parameters:
@@ -142,6 +144,8 @@ def linearise(
     if experiment.inputs.signals or experiment.inputs.road:
         raise InputError("an operating point needs constant inputs")
     run = experiment.run()
+    if cruises and not np.allclose(run["WhlOmega"][-1], run["WhlOmega"][0], rtol=_KEPT_WHEEL_SPEED, atol=1):
+        raise SimulationError(f"{opened.name} cannot hold this speed: its wheels spin, or it slows down")
     # What is left of the settling would put each damper on one side of its corner.
     point = [0.0 if name.startswith("SuspRate") and abs(run[name][-1]) < _SETTLED else run[name][-1] for name in names]
     with Instance(opened, model_exchange=True) as instance:

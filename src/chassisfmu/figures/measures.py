@@ -1,7 +1,6 @@
 """One number from one run, by name: what the standard manoeuvres report and what sweeps tabulate."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.figures import handling
 from chassisfmu.figures.comfort import weighted_rms
+from chassisfmu.runs.excitations import CALL
 from chassisfmu.runs.fmu import Fmu
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.tabular import split_title
@@ -64,7 +64,6 @@ STEP_STEER = {
     "ay_overshoot": ("Lateral acceleration: overshoot", "%", "ay", "overshoot"),
 }
 _GROUPS: dict[str, Iterable[str]] = {"ride": RIDE, "step_steer": STEP_STEER}
-_CALL = re.compile(r"\s*(\w+)\s*\((.+)\)\s*")
 
 
 def measures(fmu: Fmu, wanted: str | Sequence[str] | Mapping[str, Any]) -> list[Measure]:
@@ -112,7 +111,7 @@ def _measure(fmu: Fmu, name: str) -> Measure:
 
 
 def _statistic(fmu: Fmu, name: str, label: str, text: str) -> Measure:
-    found = _CALL.fullmatch(text)
+    found = CALL.fullmatch(text)
     if not found:
         hint = suggestion(text, [*_GROUPS, *RIDE, *STEP_STEER, "understeer"]) if text not in fmu else "say what of it"
         raise InputError(f"the measure {text!r} is unknown; {hint} (a signal's statistic is written like rms(z))")

@@ -19,7 +19,7 @@ def check_file(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     try:
         if not path.is_file():
             if path.exists():
-                raise InputError(f"{path}: is not a file")
+                raise InputError(f"{path}: is not a file" + (", but a folder" if path.is_dir() else ""))
             siblings = [entry.name for entry in path.parent.glob("*") if entry.is_file()]
             hint = f"; {suggestion(path.name, siblings)}" if siblings else ""
             raise InputError(f"{path}: no such file{hint}")

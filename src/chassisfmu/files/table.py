@@ -58,6 +58,15 @@ class Column:
             raise InputError(f"{self.source}, row {row}, {self.label}: the number is not finite")
         return converted
 
+    def check_rising(self, values: NDArray[np.float64], strictly: bool = False) -> None:
+        """Refuse the first of the column's converted `values` that goes back."""
+        steps = np.diff(values)
+        for index in np.flatnonzero(steps <= 0 if strictly else steps < 0)[:1]:
+            raise InputError(
+                f"{self.source}, row {self.rows[index + 1]}, {self.label}: "
+                f"{self.numbers[index + 1]:.12g} is out of order after {self.numbers[index]:.12g}"
+            )
+
 
 @dataclass(frozen=True, eq=False)
 class Table:

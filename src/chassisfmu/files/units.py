@@ -66,11 +66,11 @@ class UnitError(InputError):
 
 def to_si(value: float | str, unit: str, bare: str | None = None) -> float:
     """Return a number, or a text such as "28 N/mm", in `unit`. A bare number is in `bare`, or else in `unit`."""
-    match = _NUMBER.fullmatch(_plain(value)) if isinstance(value, str) else None
-    if isinstance(value, str) and not match:
+    parts = split_quantity(value) if isinstance(value, str) else None
+    if isinstance(value, str) and not parts:
         example = f'"1.5 {unit}"' if unit not in _NO_UNIT else "1.5"
         raise UnitError(f"{value[:60]!r} is not a number with a unit; write it like {example}")
-    number, spelling = (match[1], match[2]) if match else (value, "")
+    number, spelling = parts or (value, "")
     try:
         converted = float(number) * factor(spelling or bare or unit, unit)
     except OverflowError:
@@ -78,6 +78,12 @@ def to_si(value: float | str, unit: str, bare: str | None = None) -> float:
     if not math.isfinite(converted):
         raise UnitError(f"{str(value)[:60]} is not a finite number")
     return converted
+
+
+def split_quantity(text: str) -> tuple[str, str] | None:
+    """Return the number that a text starts with, and what follows it, or None if there is no number."""
+    found = _NUMBER.fullmatch(_plain(text))
+    return (found[1], found[2]) if found else None
 
 
 @lru_cache(maxsize=1024)

@@ -49,9 +49,10 @@ def write_report(
         raise InputError(f"speed = {speed} must be positive")
     surface = excitations.road(road) if isinstance(road, str) else road
     cars = [examine(path, velocity, surface) for path in (vehicle, other) if path is not None]
+    files = _told_apart([car.vehicle.path for car in cars])
     if len({car.name for car in cars}) < len(cars):  # A copy of a file often keeps its name.
-        for car in cars:
-            car.name += f" ({Path(*car.vehicle.path.parts[-2:]).as_posix()})"
+        for car, file in zip(cars, files, strict=True):
+            car.name += f" ({file})"
     for note in dict.fromkeys(note for car in cars for note in car.notes):
         warnings.warn(note, stacklevel=2)
 
@@ -61,6 +62,7 @@ def write_report(
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     page = environment.from_string(template).render(
         cars=cars,
+        files=files,
         colours=plots.COLOURS,
         version=__version__,
         speed=f"{velocity * 3.6:.4g} km/h",
@@ -82,6 +84,13 @@ def write_report(
             raise InputError(f"{plot}: there is no ride or handling to plot; {out} says why")
         plotting.save(summary, plot)
     return Path(out)
+
+
+def _told_apart(paths: Sequence[Path]) -> list[str]:
+    """Return the files' names, with no more of their folders than tells them apart."""
+    parts = [path.resolve().parts for path in paths]
+    depth = next((n for n in range(1, max(map(len, parts))) if len({path[-n:] for path in parts}) == len(parts)), 1)
+    return ["/".join(path[-depth:]) for path in parts]
 
 
 def _design(car: Car) -> Iterator[Entry]:

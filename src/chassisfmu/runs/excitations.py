@@ -16,7 +16,7 @@ __all__ = ["Log", "Road", "bump", "iso8608", "points", "profile", "road", "sine"
 
 _SIGNALS: dict[str, Callable[..., Any]] = {"step": step, "sine": sine}
 _ROADS: dict[str, Callable[..., Any]] = {"bump": bump, "iso8608": iso8608, "profile": profile}
-_CALL = re.compile(r"\s*([A-Za-z]\w*)\s*\((.*)\)\s*", re.DOTALL)
+CALL = re.compile(r"\s*([A-Za-z]\w*)\s*\((.*)\)\s*", re.DOTALL)
 _ARGUMENT = re.compile(r"""\s*(?:(\w+)\s*=)?\s*("[^"]*"|'[^']*'|[^,]*?)\s*(?:,|$)""")
 
 
@@ -24,14 +24,16 @@ def road(text: str) -> Road:
     """Return the road that a text stands for: "B", "iso8608(B, seed=2)", "bump(50 mm, 1 m)", or a profile's file."""
     if text.upper() in list(CLASSES):
         return iso8608(text)
-    if Path(text).is_file() or not _CALL.fullmatch(text):
+    if len(text.strip()) < 2 and not Path(text).is_file():
+        raise InputError(f"the road {text!r} is no file, and none of the classes A to H")
+    if Path(text).is_file() or not CALL.fullmatch(text):
         return profile(text)
     return _called(text, _ROADS, {"height": "m", "length": "m", "at": "m", "track": "m", "seed": "1"})
 
 
 def signal(text: str, unit: str) -> Any:
     """Return what a text stands for, as an input in `unit`: "2 deg", "step(2 deg, at=1)", "sine(0.01, 1.5 Hz)"."""
-    found = _CALL.fullmatch(text)
+    found = CALL.fullmatch(text)
     if not found:
         return number(text, unit)
     if found[1] in _ROADS:
@@ -63,7 +65,7 @@ def plain(item: Any) -> Any:
 
 def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str, str]) -> Any:
     """Call one of `functions`. Arguments in `units` are numbers; the others are text, with or without quotes."""
-    name, inside = _CALL.fullmatch(text).groups()  # type: ignore[union-attr]
+    name, inside = CALL.fullmatch(text).groups()  # type: ignore[union-attr]
     if name not in functions:
         raise InputError(f"{text}: {name} is unknown; {suggestion(name, functions)}")
     given = [(key, value) for key, value in _ARGUMENT.findall(inside) if key or value]

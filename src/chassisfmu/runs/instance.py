@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _STEPS_PER_CALL = 50_000  # Between two calls Python can see Ctrl-C.
 _KEPT_MESSAGES = 20
+_INSTANCE_NAME = b"chassisfmu"  # It tells the Python kind that its log is read, so it need not print it too.
 _CASTS: dict[str, Any] = {"Real": float, "Integer": round, "Boolean": bool}
 _PYTHON_CAUSE = re.compile(r"""FmiError\((['"])(.*)\1\)""")
 _listening = threading.local()
@@ -59,10 +60,10 @@ class Instance:
         fmi.callbacks = _DIRECT if fmu.is_native else _callbacks()
         if not fmu.is_native:  # The proxy fills in a message's printf arguments.
             addLoggerProxy(ctypes.byref(fmi.callbacks))
-        name, guid, uri = fmi.instanceName.encode(), fmi.guid.encode(), b"" if fmu.is_native else fmu.resource_uri()
+        guid, uri = fmi.guid.encode(), b"" if fmu.is_native else fmu.resource_uri()
         # pythonfmu passes on the cause of a failure only with logging on.
         fmi.component = fmi.fmi2Instantiate(
-            name, self._type, guid, uri, ctypes.byref(fmi.callbacks), False, fmu.is_python
+            _INSTANCE_NAME, self._type, guid, uri, ctypes.byref(fmi.callbacks), False, fmu.is_python
         )
         if not fmi.component:
             _listening.instance = self._outer

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
-from chassisfmu.files.limits import parsing
+from chassisfmu.files.limits import check_file, parsing
 from chassisfmu.runs import tabular
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def read_result(path: str | os.PathLike[str]) -> Result:
     """Read a file that `Result.to_csv` or `chassisfmu simulate` wrote, of any size and to the last digit."""
     path = Path(path)
     if not path.is_file():
-        raise InputError(f"{path}: no such file")
+        check_file(path)
     with parsing(path, "a saved result"), path.open(encoding="utf-8-sig") as file:
         units = dict(map(tabular.split_title, tabular.cells(file.readline())))
         if next(iter(units), None) != "time":

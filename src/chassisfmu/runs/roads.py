@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, Table, read_table
+from chassisfmu.files.signs import UPWARDS
 from chassisfmu.files.titles import words
 from chassisfmu.runs import tabular
-from chassisfmu.runs.columns import check_rising
 
 CLASSES = "ABCDEFGH"
 _CLASS_A = 16e-6  # m³, at the reference frequency
@@ -23,7 +23,7 @@ _LENGTHS = (100.0, 200_000.0)  # m
 _COHERENCE_DECAY = 4.0  # per cycle across the track
 _STEEPEST_MEAN_SLOPE = 1.0
 
-_DISTANCE_WORDS = ("distance", "dist", "station", "chainage", "position", "x", "s")
+_DISTANCE_WORDS = ("distance", "dist", "station", "chainage", "position", "x", "s", "d")
 _HEIGHT_WORDS = ("height", "elevation", "elev", "profile", "z", "h", "left", "right")
 
 
@@ -130,10 +130,15 @@ def profile(
     advice = "state it, like profile(FILE, unit='m'), with distance_unit too if the distance has another"
     x = along.values("m", distance_unit or along.unit or unit, how_to_state=advice)
     heights = np.array([track.values("m", track.unit or unit, how_to_state=advice) for track in tracks])
+    for track, row in zip(tracks, heights, strict=True):
+        sign = UPWARDS.of_column(track.title, words(track.name), table.notes)
+        if sign is None:
+            raise InputError(f"{table.source}, {track.label}: the file counts both up and down as positive")
+        row *= sign
     if len(x) < 2:
         raise InputError(f"{table.source}: a road needs at least two points")
     direction = 1 if x[-1] > x[0] else -1
-    check_rising(along, direction * x, strictly=True)
+    along.check_rising(direction * x, strictly=True)
     x, heights = x[::direction] - x.min(), heights[:, ::direction]
     slope = np.abs(np.diff(heights)).sum(axis=1).max() / x[-1]
     if slope > _STEEPEST_MEAN_SLOPE:

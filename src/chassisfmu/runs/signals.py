@@ -1,4 +1,4 @@
-"""Inputs as functions of time: step, ramp, sine, points, and the columns of a log."""
+"""Inputs as functions of time: step, sine, points, and the columns of a log."""
 
 import math
 import os
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, read_table
-from chassisfmu.runs.columns import check_rising
 
 _TIME_NAMES = ("time", "t", "timestamp", "elapsed time", "simulation time", "zeit")
 # A sample time that misses a point by rounding alone counts as on it.
@@ -95,9 +94,15 @@ class Log:
         self._is_si = isinstance(units, str)
         stated = units if isinstance(units, Mapping) else {}
         self._units = {table.column(key).position: unit for key, unit in stated.items()}
-        self.clock = table.require(*_TIME_NAMES) if time is None else table.column(time)
+        clock = table.find(*_TIME_NAMES) if time is None else table.column(time)
+        if clock is None:
+            raise InputError(
+                f"{table.source}: has no column named time; give its name or position: "
+                "Log(FILE, time=1) in Python, --log-time 1 on the command line"
+            )
+        self.clock = clock
         self.times = self.values(self.clock, "s")
-        check_rising(self.clock, self.times)
+        self.clock.check_rising(self.times)
 
     def __getitem__(self, column: str | int) -> "Channel":
         return self.channel(column)

@@ -54,8 +54,9 @@ def is_vehicle_file(source: Source) -> bool:
 
 
 def split_overrides(source: Source, values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the values that are the FMU's, and those that are the vehicle file's: the dotted names."""
-    dotted = {name: value for name, value in values.items() if "." in name} if is_vehicle_file(source) else {}
+    """Return the values that are the FMU's, and those that are the vehicle file's: the dotted names, and gravity."""
+    in_file = is_vehicle_file(source)
+    dotted = {name: value for name, value in values.items() if in_file and ("." in name or name == "gravity")}
     return {name: value for name, value in values.items() if name not in dotted}, dotted
 
 
@@ -63,7 +64,7 @@ def configuration_of(vehicle: "Vehicle", model: str | None) -> "Configuration":
     found = vehicle.configurations
     name = model or (next(iter(found)) if len(found) == 1 else "FullVehicle")
     if name not in found:
-        others = f"; it does give {', '.join(found)}" if found else ""
+        others = f"; it does give {', '.join(found)}, which model= or --model picks" if found else ""
         raise InputError(f"{vehicle.path} gives no {name}: {vehicle.left_out.get(name, 'no such model')}{others}")
     return found[name]
 
@@ -87,13 +88,14 @@ def _opened(source: Source, model: str | None, overrides: dict[str, Any]) -> Fmu
 def _shipped(name: str) -> type:
     from chassisfmu.models import MODELS
 
+    if name not in MODELS and Path(name).is_dir():
+        raise InputError(f"{name}: is a folder; name the vehicle file or the FMU in it")
     if name not in MODELS:
         raise InputError(f"{name!r} is no model's name, nor an .fmu, .toml or .py file; {suggestion(name, MODELS)}")
     return MODELS[name]
 
 
 def _from_vehicle_file(path: Path, model: str | None, overrides: dict[str, Any]) -> Fmu:
-    check_file(path)
     version = vehicle_version(path, overrides)
     key = _key(version, model)
     fmu = _cached(key)
@@ -123,17 +125,18 @@ def _built(source: Any, model: str | None) -> bytes:
 
 
 def vehicle_version(path: Path, overrides: Mapping[str, Any]) -> str:
-    """Any text in the file may name another file, so the digest covers all that do, and knows no schema."""
-    text, document = read_text(path), {}
+    return digest([(str(file), _file_digest(file)) for file in vehicle_files(path, overrides)], overrides)
+
+
+def vehicle_files(path: Path, overrides: Mapping[str, Any]) -> list[Path]:
+    """Return a vehicle file and its data files. Any text in it that names a file counts, so no schema is needed."""
+    check_file(path)
+    document = {}
     with suppress(ValueError, RecursionError):  # Loading reports it.
-        document = tomllib.loads(text)
-    contents = []
-    for name in _texts([document, overrides]):
-        with suppress(OSError, ValueError):
-            if (path.parent / name).is_file():
-                with (path.parent / name).open("rb") as file:
-                    contents.append([name, hashlib.file_digest(file, "sha256").hexdigest()])
-    return _digest(str(path), text, contents, overrides)
+        document = tomllib.loads(read_text(path))
+    named = (path.parent / name for name in _texts([document, overrides]))
+    is_file = os.path.isfile  # Path's raises on a text that is too long for a name.
+    return [path, *(file for file in named if is_file(file) and os.access(file, os.R_OK))]
 
 
 def _texts(node: Any) -> Iterator[str]:
@@ -145,10 +148,15 @@ def _texts(node: Any) -> Iterator[str]:
 
 
 def _key(*parts: Any) -> str:
-    return _digest(_builder(), *parts)
+    return digest(_builder(), *parts)
 
 
-def _digest(*parts: Any) -> str:
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*parts: Any) -> str:
     text = json.dumps(parts, default=lambda value: getattr(value, "tolist", value.__repr__)())
     return hashlib.sha256(text.encode()).hexdigest()[:40]
 
@@ -156,16 +164,15 @@ def _digest(*parts: Any) -> str:
 @cache
 def _builder() -> str:
     """Identify all that has a part in a build, without importing it."""
-    digest = hashlib.sha256(f"{chassisfmu.__version__} {sys.platform} {platform.machine()}".encode())
+    parts = [chassisfmu.__version__, sys.platform, platform.machine()]
     for folder in _BUILDING_CODE:
-        for path in sorted((Path(chassisfmu.__file__).parent / folder).rglob("*")):
-            if path.suffix in (".py", ".h"):
-                digest.update(path.read_bytes())
+        paths = sorted((Path(chassisfmu.__file__).parent / folder).rglob("*"))
+        parts += [_file_digest(path) for path in paths if path.suffix in (".py", ".h")]
     for library in _BUILDING_LIBRARIES:
         spec = importlib.util.find_spec(library)
         if spec and spec.origin:  # The folder that an installer leaves beside it is named after the version.
-            digest.update(repr(sorted(p.name for p in Path(spec.origin).parents[1].glob(f"{library}-*"))).encode())
-    return digest.hexdigest()
+            parts += sorted(path.name for path in Path(spec.origin).parents[1].glob(f"{library}-*"))
+    return digest(*parts)
 
 
 def _cached(key: str) -> Fmu | None:

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from chassisfmu.errors import InputError
 from chassisfmu.storage import replacing
 
 # A spreadsheet runs a cell that starts with one of these. An apostrophe before it keeps it text.
 _NEEDS_GUARD = re.compile(r"\s*[=+\-@]|'")
 _TITLE = re.compile(r"(.*) \[([^\[\]]*)\]", re.DOTALL)
 _NUMBERS_PER_WRITE = 100_000
+_OTHER_FORMATS = (".xlsx", ".xls", ".mat", ".npz", ".parquet", ".fmu", ".toml", ".py", ".png", ".svg", ".pdf")
 
 
 def title(name: str, unit: str) -> str:
@@ -38,9 +40,15 @@ def cells(text: str) -> list[str]:
     return [cell.removeprefix("'") for cell in next(csv.reader([text]), [])]
 
 
+def check_name(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{path}: the table is written as CSV, so end its name in .csv")
+
+
 def write_columns(path: str | os.PathLike[str], columns: Mapping[str, np.ndarray]) -> None:
     from pydantic_core import to_json  # It prints floats several times as fast as repr does, with every digit.
 
+    check_name(path)
     rows_per_write = 1 + _NUMBERS_PER_WRITE // len(columns)
     with replacing(Path(path)) as partial, partial.open("wb") as file:
         file.write(line(columns).encode())

@@ -1,7 +1,6 @@
 """Which values a sweep tries: a grid or a random sample, any case of which follows from its number alone."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from chassisfmu.errors import InputError
-from chassisfmu.files.units import is_usual_unit
+from chassisfmu.files.units import is_usual_unit, split_quantity
 from chassisfmu.runs.excitations import number, plain
 from chassisfmu.runs.inputs import naming
 
 MAX_CASES = 100_000_000
-_QUANTITY = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*(.*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -102,5 +100,5 @@ def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
 
 def _unit_of(item: Any) -> str | None:
     """Return "" for a bare number, and None for what is no quantity."""
-    found = _QUANTITY.fullmatch(str(item))
+    found = split_quantity(str(item))
     return found[1] if found and (not found[1] or is_usual_unit(found[1])) else None

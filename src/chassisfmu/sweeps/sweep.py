@@ -1,6 +1,5 @@
 """`sweep`: many runs on all cores, into one table."""
 
-import hashlib
 import os
 import sys
 import tempfile
@@ -19,7 +18,7 @@ from chassisfmu.figures.measures import measures as find_measures
 from chassisfmu.runs import tabular
 from chassisfmu.runs.fmu import Fmu
 from chassisfmu.runs.simulation import Experiment, Quantity
-from chassisfmu.runs.sources import Source, configuration_of, open_fmu, split_overrides, vehicle_version
+from chassisfmu.runs.sources import Source, configuration_of, digest, open_fmu, split_overrides, vehicle_version
 from chassisfmu.sweeps.cases import cases
 from chassisfmu.sweeps.table import TEXT_COLUMNS, SweepTable, TableFile, has_failed, read_sweep
 
@@ -188,7 +187,7 @@ class Sweep:
     def _identity(self) -> str:
         run = self._experiment
         parts = [run.fmu.digest, self.cases, run.starts, run.speed, run.start_time, run.stop_time, run.step]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        return digest(repr(parts))
 
 
 class _VehicleFile:
@@ -200,7 +199,7 @@ class _VehicleFile:
 
         self._path, self._model, self._overrides = path.absolute(), fmu.name, dict(overrides)
         self._version = vehicle_version(self._path, self._overrides)
-        vehicle = load(self._path, overrides)
+        vehicle = load(self._path, overrides, self._model)
         self._template = Template(configuration_of(vehicle, fmu.name))
         self._known_warnings = set(vehicle.warnings)
 
@@ -208,7 +207,7 @@ class _VehicleFile:
         """Return a new FMU only where the change needs other code, as another steered axle does."""
         from chassisfmu.vehicle import load
 
-        vehicle = load(self._path, self._overrides | dict(overrides))
+        vehicle = load(self._path, self._overrides | dict(overrides), self._model)
         remarks += [warning for warning in vehicle.warnings if warning not in self._known_warnings]
         configuration = configuration_of(vehicle, self._model)
         return self._template.fit(configuration) or open_fmu(configuration)

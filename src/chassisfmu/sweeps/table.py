@@ -1,5 +1,6 @@
 """A sweep's table: growing on disk a batch at a time, and read back."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -115,10 +116,16 @@ class TableFile:
         self._file: Any = None
         self.rows = self.failures = self._bytes = 0
         self.last_good_row = ""
-        if path.is_dir():
-            raise InputError(f"{path}: is a folder; name a .csv file")
-        if self._marker.exists() and path.exists():
-            self._take_over()
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: is a folder or a device; name a .csv file")
+        tabular.check_name(path)
+        if path.exists():
+            with path.open("rb") as file:
+                start = file.read(8).removeprefix(codecs.BOM_UTF8)[:5]
+            if not b"case,".startswith(start):
+                raise InputError(f"{path}: exists, and is no sweep's table; delete it, or choose another name")
+            if self._marker.exists():
+                self._take_over()
 
     def _take_over(self) -> None:
         with self.path.open("rb") as file:

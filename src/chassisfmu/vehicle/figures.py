@@ -11,7 +11,9 @@ from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.rates import Rates
 
 _PER_DEGREE = math.pi / 180
-_USUAL = {"Ride frequency": (0.4, 8.0), "Damping ratio": (0.03, 2.0)}
+_USUAL = {"Ride frequency": (0.4, 8.0), "Ride frequency with tyre": (0.3, 8.0), "Damping ratio": (0.03, 2.0)}
+_MOST_DEGREES = {"camber": 10.0, "toe": 3.0}
+_LEAST_CORNERING_STIFFNESS = 1.5  # per radian, of the tyre's load
 
 Recipe = tuple[str, str, Callable[[], float]]
 
@@ -39,8 +41,17 @@ def check_figures(vehicle: Description, rates: Sequence[Rates], bicycle: Configu
     return figures + _worked_out(_vehicle_recipes(vehicle, rates, bicycle), None)
 
 
-def implausible(figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:
-    """Yield the place and the text for each figure that points to a forgotten unit."""
+def implausible(vehicle: Description, rates: Sequence[Rates], figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:
+    """Yield the place and the text for each value that points to a forgotten unit."""
+    for number, rate in enumerate(rates, 1):
+        for name, most in _MOST_DEGREES.items():
+            if abs(angle := getattr(rate, name) / _PER_DEGREE) > most:
+                yield f"axle.{number}", f"a static {name} of {angle:.3g} deg is unusual; bare angles are in radians"
+    for axle in vehicle.axles:
+        stiffness = axle.tire.cornering_stiffness
+        if stiffness and stiffness < _LEAST_CORNERING_STIFFNESS * (axle.tire.nominal_load or axle.sprung_load or 0):
+            value = f"{stiffness * _PER_DEGREE:.3g} N/deg"
+            yield axle.place, f"a tyre's cornering stiffness of {value} is unusual; bare numbers are in N/rad"
     for figure in figures:
         low, high = _USUAL.get(figure.name, (-math.inf, math.inf))
         if figure.value and not low <= figure.value <= high:

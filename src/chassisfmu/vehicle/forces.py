@@ -6,11 +6,11 @@ import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column
+from chassisfmu.files.signs import BUMP_WORDS, REBOUND_WORDS
 from chassisfmu.files.titles import words
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector
 from chassisfmu.vehicle.remarks import Remarks
-from chassisfmu.vehicle.signs import BUMP_WORDS, REBOUND_WORDS
 from chassisfmu.vehicle.source import FORCE, SPEED, TRAVEL, Points, Role, Source
 
 # How far an element that is given as a rate reaches, at the wheel.
@@ -24,8 +24,8 @@ RATE_SPEED = 0.05
 
 _NOISE = 0.01  # of a curve's range: a smaller fault is reported, a larger one refused
 _SMALL_PRELOAD = 0.02  # of the force over TRAVEL_REACH: less is a load cell's offset
-_BUMP = Role("bump", "N", "N", BUMP_WORDS, counts_compression=False)
-_REBOUND = Role("rebound", "N", "N", REBOUND_WORDS, counts_compression=False)
+_BUMP = Role("bump", "N", "N", BUMP_WORDS, sense=None, part_of="force")
+_REBOUND = Role("rebound", "N", "N", REBOUND_WORDS, sense=None, part_of="force")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def read_stop(entry: schema.Stop, place: str, remarks: Remarks, direction: int) 
         stop = Element(Curve(reach, entry.rate * reach))
     else:
         source = _open(entry, place, remarks, [TRAVEL, FORCE])
-        roles = [replace(role, counts_compression=False) for role in (TRAVEL, FORCE)]
+        roles = [replace(role, sense=None) for role in (TRAVEL, FORCE)]
         travel, force = (-values if values.max() <= 0 else values for values in source.read(*roles, by_unit=True))
         points = source.points(travel, force, least=1)
         if points.x[0] < 0 or points.y[0] < 0 or (points.x[0] == 0 and points.y[0] > 0) or points.x[-1] == 0:
@@ -201,9 +201,8 @@ def _two_sides(source: Source, sides: list[list[Column]], entry: schema.Damper) 
     """Bump and rebound in columns of their own, each with either sign, over one speed column or two."""
     parts = []
     for direction, role, columns in zip((1, -1), (_BUMP, _REBOUND), sides, strict=True):
-        force_role = role if role.key in entry.units or "force" not in entry.units else replace(role, key="force")
-        force = source.values(force_role, source.choose(role, columns), allow_empty=True)
-        speed_role = replace(SPEED, counts_compression=False)
+        force = source.values(role, source.choose(role, columns), allow_empty=True)
+        speed_role = replace(SPEED, sense=None)
         own_role = replace(speed_role, key=f"{role.key}_speed")
         speeds = source.candidates(own_role if own_role.key in entry.columns else speed_role)
         speeds = [column for column in speeds if column in source.table.mentioning(role.words)] or speeds

@@ -10,6 +10,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.files import Column, Table, read_tables
 from chassisfmu.files.cells import looks_numeric
 from chassisfmu.files.limits import check_count
+from chassisfmu.files.signs import TO_THE_RIGHT, TOE_IN, TOP_OUTBOARD
 from chassisfmu.files.titles import split_title, words
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curve import Curve, Vector, interpolate, union
@@ -22,7 +23,9 @@ ANGLES = ("camber", "caster", "toe")
 MAX_STEER_ANGLES = 1000
 
 _NAMES = {"camber": ("camber",), "caster": ("caster", "castor"), "toe": ("toe",)}
-_STEER = Role("steer", "rad", "deg", ("steer", "steering", "rack", "delta"), counts_compression=False)
+_STEER = Role("steer", "rad", "deg", ("steer", "steering", "rack", "delta", "swa"), sense=TO_THE_RIGHT)
+_SENSES = {"camber": TOP_OUTBOARD, "caster": None, "toe": TOE_IN}
+_LEFT, _RIGHT = {"left", "l", "lh", "fl", "lf", "rl", "lr"}, {"right", "r", "rh", "fr", "rf", "rr"}
 _MAX_STEER = 1.6  # rad
 _SPIKE = 0.2  # of a curve's range
 
@@ -62,11 +65,11 @@ def read_kinematics(entry: schema.Kinematics, place: str, remarks: Remarks) -> d
             if own and own.file is None and own.points is None:
                 maps[name] = AngleMap.line(own.static or 0.0, own.rate or 0.0)
             elif own:
-                role = Role("angle", "rad", "deg", (*_NAMES[name], "angle"), counts_compression=False)
+                role = Role("angle", "rad", "deg", (*_NAMES[name], "angle"), sense=_SENSES[name])
                 source = Source.open(own, f"{place}.{name}", remarks, [TRAVEL, role], [TRAVEL, _STEER, role])
                 maps[name] = _angle_map(name, _samples(source, role, entry), entry)
             elif entry.file is not None and (common := _common_source(name, entry, place, remarks)):
-                role = Role(name, "rad", "deg", _NAMES[name], counts_compression=False)
+                role = Role(name, "rad", "deg", _NAMES[name], sense=_SENSES[name])
                 maps[name] = _angle_map(name, _samples(common, role, entry), entry)
     return maps
 
@@ -111,20 +114,33 @@ def _samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samples:
     def others(role: Role) -> list[Column]:
         found = [column for column in source.candidates(role) if column is not angle_column]
         named_otherwise = source.table.mentioning([word for names in _NAMES.values() for word in names])
+        named_otherwise += [source.table.column(key) for key in source.entry.columns.values()]
         return found if role.key in source.entry.columns else [c for c in found if c not in named_otherwise]
 
     steers = _left(others(_STEER))
     travels = _left([column for column in others(TRAVEL) if column not in steers])
-    travel = source.values(TRAVEL, source.choose(TRAVEL, travels))
+    travel_column = source.choose(TRAVEL, travels)
+    travel = source.values(TRAVEL, travel_column)
     steer = _steer(source, source.choose(_STEER, steers), entry) if steers else np.zeros_like(travel)
-    angle = source.values(role, angle_column)
-    if {"toe", "out"} <= set(words(angle_column.name)) and role.key not in source.entry.signs:
-        angle = -angle
-    return _Samples(source, travel, steer, angle, source.table.rows)
+    for key, column, unlike, wanted in (
+        ("travel", travel_column, {"damper", "shock", "spring"}, "the wheel's travel"),
+        (role.key, angle_column, {"total", "sum"}, "one wheel's angle"),
+    ):
+        if unlike & set(words(column.name)) and key not in source.entry.columns:
+            raise InputError(
+                f"{column.source}, {column.label}: does not seem to be {wanted}; "
+                f'if it is, add columns.{key} = "{column.title}"'
+            )
+    if steer.any() and _RIGHT & set(words(angle_column.name)) and "steer" not in source.entry.signs:
+        raise InputError(
+            f"{angle_column.source}, {angle_column.label}: seems to be the right wheel's; to mirror it add "
+            "signs.steer = -1, or signs.steer = 1 if the file counts steering to the left as positive"
+        )
+    return _Samples(source, travel, steer, source.values(role, angle_column), source.table.rows)
 
 
 def _left(columns: list[Column]) -> list[Column]:
-    return [column for column in columns if {"left", "l", "lh"} & set(words(column.name))] or columns
+    return [column for column in columns if _LEFT & set(words(column.name))] or columns
 
 
 def _grid_samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samples:
@@ -152,7 +168,11 @@ def _grid_samples(source: Source, role: Role, entry: schema.Kinematics) -> _Samp
 
     captions = (*parts[:-2], *source.table.notes, re.sub(r"\.\w+$|'$", "", source.table.source[-60:]))
     units = [unit for caption in captions if (unit := split_title(caption)[1]) and fits(unit, "rad")]
-    angle = [source.values(role, replace(column, unit=units[0] if units else None)) for column in columns]
+    # A caption such as "Toe-out" names every column, unless it is a note that states a sign.
+    sheet = source.table.source.partition(", sheet ")[2].strip("'")
+    names = [split_title(text)[0] for text in (sheet, *captions[:-1]) if not (role.sense and role.sense.stated(text))]
+    name = next((name for name in names if role.words[0] in words(name)), "")
+    angle = [source.values(role, replace(column, name=name, unit=units[0] if units else None)) for column in columns]
     travel = source.values(TRAVEL, travel_column)
     return _Samples(source, travel, _steer(source, steer_column, entry), np.concatenate(angle), rows)
 
@@ -168,7 +188,7 @@ def _steer(source: Source, column: Column, entry: schema.Kinematics) -> Vector:
         steer = source.values(replace(_STEER, unit="m", usual_unit="mm"), column) * entry.steer_per_rack_travel
     else:
         steer = source.values(_STEER, column) / (entry.steering_ratio or 1)
-    at_hand_wheel = re.search(r"(?i)(steering|hand)[ _]?wheel", column.name) and entry.steering_ratio is None
+    at_hand_wheel = re.search(r"(?i)(steer(ing)?|hand)[ _]?wheel|^swa", column.name) and entry.steering_ratio is None
     if at_hand_wheel or np.abs(steer).max() > _MAX_STEER:
         raise InputError(f"{where}: is not the road wheel's angle; add its gearing, like steering_ratio = 16")
     return steer
@@ -189,7 +209,7 @@ def _angle_map(name: str, samples: _Samples, entry: schema.Kinematics) -> AngleM
     if not all(reaches) and len(union(samples.travel)) > 1:
         raise InputError(
             f"{sweeps[reaches.index(False)].row(0)}: no other row has this steering angle; "
-            "give a sweep of travel for each steering angle"
+            'give a sweep of travel for each steering angle or, if that column is the toe, add columns.toe = "NAME"'
         )
     curves = tuple(sweep.curve.thinned(entry.tolerance).with_steady_ends(rising=False) for sweep in sweeps)
     result = AngleMap(steer, curves, tuple(sweep.curve for sweep in sweeps))

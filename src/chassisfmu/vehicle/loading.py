@@ -36,11 +36,12 @@ class Vehicle:
         return self.description.name
 
 
-def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Vehicle:
+def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, model: str | None = None) -> Vehicle:
     """Read a vehicle file, or raise InputError with every problem in it.
 
     `overrides` sets values as if the file held them, by dotted path: "body.mass", "axle.1.damper.scale"
     (axles count from 1), "HalfCar.kf". Files are parsed once, so loading again with other overrides is quick.
+    It is quicker still with `model`, which skips the other models that ride on the suspension.
     """
     remarks = Remarks(Path(path))
     document = read_document(remarks.path, overrides or {})
@@ -51,12 +52,13 @@ def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
     models = _Models(description, sections, remarks)
     suspension = models.suspension()
     for name, derive in _ON_THE_SUSPENSION.items():
-        models.configure(name, derive(description, suspension))
+        if model in (None, name):
+            models.configure(name, derive(description, suspension))
     remarks.stop_at_problems()
 
     configurations = {name: models.configurations[name] for name in MODELS if name in models.configurations}
     figures = check_figures(description, suspension.rates, configurations.get("Bicycle"))
-    for place, text in implausible(figures):
+    for place, text in implausible(description, suspension.rates, figures):
         remarks.warn(place, text)
     warnings, assumptions = (list(dict.fromkeys(texts)) for texts in (remarks.warnings, remarks.assumptions))
     return Vehicle(remarks.path, description, configurations, models.left_out, warnings, assumptions, figures)

@@ -171,6 +171,17 @@ class Kinematics(Data):
     steering_ratio: Ratio | None = None
     tolerance: Annotated[float, quantity("rad", 0, 0.1)] | None = None
 
+    @model_validator(mode="after")
+    def _check_own_entries(self) -> "Kinematics":
+        for key in ("columns", "units", "signs"):
+            for role in getattr(self, key):
+                if self.file is None or getattr(self, role, None):
+                    raise ValueError(
+                        f"{key}.{role} is for what the common file gives; an angle with an entry of its own takes "
+                        f"its {key} inside that entry, where the angle is called angle"
+                    )
+        return self
+
 
 class Bar(Section):
     shorthand = "roll_stiffness"

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, Table, UnitError, factor, read_table, to_si
 from chassisfmu.files.limits import check_count, check_file
+from chassisfmu.files.signs import BUMP_WORDS, COMPRESSION, REBOUND_WORDS, Sense
 from chassisfmu.files.titles import words
 from chassisfmu.vehicle.curve import SAME_POINT, Curve, Vector
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import MAX_POINTS, CurveData, Data
-from chassisfmu.vehicle.signs import BUMP_WORDS, REBOUND_WORDS, stated_signs
 
 MAX_CURVE_FILE_BYTES = 50_000_000
 _MAX_MAGNITUDE = {"m": 5.0, "m/s": 100.0, "N": 1e8, "rad": 100.0}
@@ -32,7 +32,11 @@ class Role:
     usual_unit: str
     words: tuple[str, ...]  # anywhere in the name
     symbols: tuple[str, ...] = ()  # the whole name
-    counts_compression: bool = True
+    sense: Sense | None = COMPRESSION  # None where the file's words are not asked for the sign
+    part_of: str = ""  # the key whose unit holds for this one too
+
+    def stated_unit(self, entry: Data) -> str | None:
+        return entry.units.get(self.key, entry.units.get(self.part_of))
 
 
 TRAVEL = Role(
@@ -40,7 +44,7 @@ TRAVEL = Role(
     "m",
     "mm",
     ("travel", "displacement", "disp", "deflection", "stroke", "heave"),
-    ("x", "z", "dz", "d", "s", "position", "pos", "wheel z", *BUMP_WORDS, *REBOUND_WORDS),
+    ("x", "z", "dz", "d", "s", "position", "pos", "wheel z", "wheel jounce", "wheel bump", *BUMP_WORDS, *REBOUND_WORDS),
 )
 SPEED = Role("speed", "m/s", "mm/s", ("speed", "velocity", "vel"), ("v", "vz", "dzdot", "xdot", "zdot", "rate"))
 FORCE = Role("force", "N", "N", ("force", "load"), ("f", "fz", "fd", "fs"))
@@ -132,7 +136,7 @@ class Source:
 
     def values(self, role: Role, column: Column, *, allow_empty: bool = False) -> Vector:
         advice = f'add units.{role.key} = "{role.usual_unit}", or whichever it is'
-        stated = self.entry.units.get(role.key)
+        stated = role.stated_unit(self.entry)
         values = column.values(role.unit, stated, how_to_state=advice, allow_empty=allow_empty)
         if (
             stated
@@ -149,19 +153,20 @@ class Source:
         return values * self._sign(role, column)
 
     def _sign(self, role: Role, column: Column) -> int:
-        if role.key in self.entry.signs or not role.counts_compression:
+        sense = role.sense
+        if role.key in self.entry.signs or sense is None:
             return self.entry.signs.get(role.key, 1)
-        stated = stated_signs(column.title) or {sign for note in self.table.notes for sign in stated_signs(note)}
-        named = set(words(column.name))
-        backwards = named & {*REBOUND_WORDS, "length", "height"} and not named & set(BUMP_WORDS)
-        if len(stated) > 1 or (backwards and not stated):
+        sign = sense.of_column(column.title, words(column.name), self.table.notes)
+        if sign is None:
             raise InputError(
                 f"{column.source}, {column.label}: it is unclear which way it counts; "
-                f"add signs.{role.key} = 1 if compression is positive, or -1 if rebound is"
+                f"add signs.{role.key} = 1 if {sense.positive_name} is positive, or -1 if {sense.negative_name} is"
             )
-        if stated == {-1}:
-            self.remarks.assume(self.place, f"{column.label} counts rebound as positive, as its file says")
-        return stated.pop() if stated else 1
+        if sign < 0:
+            self.remarks.assume(
+                self.place, f"{column.label} counts {sense.negative_name} as positive, as its file says"
+            )
+        return sign
 
     def points(self, x: Vector, y: Vector, rows: NDArray[np.int64] | None = None, least: int = 2) -> Points:
         """Sort by x, and take the mean where an x is repeated."""
@@ -202,13 +207,17 @@ def fits(spelling: str, unit: str) -> bool:
 def _inline_table(entry: CurveData, layouts: Sequence[Sequence[Role]]) -> Table:
     points = entry.points or []
     roles = next((layout for layout in layouts if len(layout) == len(points[0])), layouts[0])
+    keys = [role.key for role in roles]
+    for key in (*entry.units, *entry.signs):
+        if not any(key in (role.key, role.part_of) for role in roles):
+            raise InputError(f"points of [{', '.join(keys)}] have no {key} to give a unit or a sign")
     numbers = np.empty((len(points), len(roles)))
     for row, point in enumerate(points, 1):
         if len(point) != len(roles) or not all(type(cell) in (int, float, str) for cell in point):
-            raise InputError(f"points, row {row}: must be [{', '.join(role.key for role in roles)}]")
+            raise InputError(f"points, row {row}: must be [{', '.join(keys)}]")
         try:
             numbers[row - 1] = [
-                to_si(cell, role.unit, bare=entry.units.get(role.key)) for cell, role in zip(point, roles, strict=True)
+                to_si(cell, role.unit, bare=role.stated_unit(entry)) for cell, role in zip(point, roles, strict=True)
             ]
         except UnitError as error:
             raise InputError(f"points, row {row}: {error}") from None

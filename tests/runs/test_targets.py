@@ -1,0 +1,74 @@
+"""No command writes over what it reads, or over a user's file that it was not told to replace."""
+
+import os
+
+import pytest
+
+from chassisfmu.cli import main
+from chassisfmu.vehicle import write_example
+
+SWEEP = ["sweep", "HalfCar", "--vary", "kf=2e4,3e4", "--measure", "rms(z)"]
+MEASURED = "distance [m],height [mm]\n0,0\n50,10\n100,0\n"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_example("car")
+    for name in ("road.csv", "sweep.csv"):
+        (tmp_path / name).write_text(MEASURED)
+    return tmp_path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (["road", "B"], "road.csv: exists already"),
+        (["road", "profile(road.csv, unit=m)", "--out", "road.csv"], "one of this command's inputs"),
+        (["road", "I", "--out", "new.csv"], "none of the classes"),
+        (["road", "B", "--out", "new.mat"], "written as CSV"),
+        (SWEEP, "sweep.csv: exists, and is no sweep's table"),
+        ([*SWEEP, "--out", "new.xlsx"], "written as CSV"),
+        (["simulate", "car/vehicle.toml", "--out", "car/front_damper.csv"], "one of this command's inputs"),
+        (["report", "car/vehicle.toml", "--out", "car/../car/front_spring.csv"], "one of this command's inputs"),
+        (["simulate", "HalfCar", "--out", "new.xlsx"], "written as CSV"),
+        (["simulate", "HalfCar", "--out", "a.png", "--plot", "a.png"], "both --out and --plot"),
+        (["simulate", "HalfCar", "--out", "road.csv/new.csv"], "road.csv: is a file, where a folder is needed"),
+        (["simulate", "HalfCar", "--out", "car"], "is a folder"),
+        (["simulate", "HalfCar", "--road", ""], "none of the classes"),
+        (["simulate", "car"], "car: is a folder; name the vehicle file"),
+        (["check", "car"], "but a folder"),
+        (["check", "car/vehicle.toml", "--plot", "maps.jpg"], "ends in .png"),
+        (["init", "road.csv"], "is a file, where a folder is needed"),
+        (["figures", "MappedSuspension"], "has no states"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_no_file(folder, capsys, command, message):
+    before = contents(folder)
+    assert main(command) == 1
+    assert message in capsys.readouterr().err
+    assert contents(folder) == before
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced(folder, capsys):
+    os.mkfifo("pipe")
+    assert main(["simulate", "HalfCar", "--out", "pipe"]) == 1
+    assert "is a device" in capsys.readouterr().err
+    assert (folder / "pipe").is_fifo()
+
+
+def test_a_folder_that_cannot_be_written_to_is_named(folder, capsys, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: str(path) != "car")  # Root may write anywhere.
+    assert main(["simulate", "HalfCar", "--out", "car/runs/new.csv"]) == 1
+    assert "car: this folder cannot be written to" in capsys.readouterr().err
+
+
+def test_what_is_named_is_replaced(folder):
+    assert main(["road", "bump(50 mm)", "--out", "road.csv"]) == 0
+    assert (folder / "road.csv").read_text() != MEASURED
+    assert [main([*SWEEP, "--out", "new/table.csv"]) for _ in range(2)] == [0, 0]
