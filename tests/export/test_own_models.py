@@ -11,6 +11,7 @@ import pytest
 from driver import Instance, run_held, run_python
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
+from scipy.linalg import expm
 
 import chassisfmu
 from chassisfmu.errors import InputError
@@ -55,6 +56,11 @@ FUNCTIONS = {
     "where(u > 0, sqrt(u) + log(u) + u**0.3, -7)": lambda u: math.sqrt(u) + math.log(u) + u**0.3 if u > 0 else -7,
     "where(u == 0, 3, 2 / u + sin(1 / u))": lambda u: 2 / u + math.sin(1 / u) if u else 3,
     "minimum(exp(1000 * u), 5)": lambda u: 5 if u > 0 else math.exp(1000 * u),
+    "solve([[u, 1], [3, 4]], [1, 2])[0]": lambda u: np.linalg.solve([[u, 1], [3, 4]], [1, 2])[0],
+    "solve([[9, u], [u, 4]], [1, 2])[1]": lambda u: np.linalg.solve([[9, u], [u, 4]], [1, 2])[1],
+    "solve([[0, 2], [2, u]], [1, 2])[0]": lambda u: np.linalg.solve([[0, 2], [2, u]], [1, 2])[0],
+    "sum(tanh(maximum(u, np.array([0, 1]))))": lambda u: sum(np.tanh(np.maximum(u, [0, 1]))),
+    "sum(where(u > 0, np.array([1, 2]), u))": lambda u: sum(np.where(u > 0, [1, 2], u)),
     "np.float64(2) * u + np.array([1, 2]) @ np.array([u, -u])": lambda u: u,
 }
 
@@ -110,6 +116,81 @@ def test_a_switch_is_not_taken_for_a_linear_model(build, kind):
     assert run_held(build(source, kind), [3.0])["x"] == pytest.approx(2, abs=1e-6)
 
 
+def test_arrays_make_a_state_space_model(build, kind):
+    source = """
+        class Mine(Model):
+            A = Parameter("1", "System", shape=[2, 2], default=np.array([[-1, 2], [0.5, -3]]))
+            points = Parameter("1", "Curve", shape=2, default=[0, 4])
+            x = State("1", "Kept", shape=2, default=[1, 2])
+            y = Output("1", "Out", shape=(2, 2))
+            z = Output("H", "Out", shape=3)
+
+            def equations(self):
+                self.der.x[:] = np.array(self.A) @ self.x[:]
+                self.y[:, :] = self.A[:, :].T
+                self.z[:] = 0
+                self.z[1] = (self.A[:, 1] + 2 * self.A[:, 2])[0]
+                self.z[2] = interp(3, self.points, self.points)
+    """
+    result = run_held(build(source, kind), [1.0])
+    assert np.r_[result["x[1]"], result["x[2]"]] == pytest.approx(expm([[-1, 2], [0.5, -3]]) @ [1, 2])
+    assert [result[name][0] for name in ("y[1,2]", "z[1]", "z[2]", "z[3]")] == [0.5, 3, 3, 0]
+
+
+def test_a_plain_value_in_a_subclass_is_a_new_default(build):
+    source = """
+        from chassisfmu.models import HalfCar
+
+        class Light(HalfCar):
+            Mb = 600
+    """
+    assert run_held(build(source), [1.0])["z"] == pytest.approx(-0.12012244898 / 2)
+
+
+@pytest.mark.parametrize("flag", [True, False])
+def test_a_constant_flag_can_be_negated(build, flag):
+    source = f"""
+        class Mine(Model):
+            flag = Constant("1", "Fixed", type="Boolean", default={flag})
+            speeds = Breakpoints("1", "Axis", default=[0, 1])
+            curve = Table("1", "Names need no tuple", axes="speeds", channels="torque", default=[0, 1])
+            y = Output("1", "Out", shape=3)
+
+            def equations(self):
+                self.y[1] = where(~self.flag, 1, 0)
+                self.y[2] = (self.time > 0) & ~self.flag
+                self.y[3] = ~self.curve(2 * self.flag).outside
+    """
+    result = run_held(build(source), [1.0])
+    assert [result[f"y[{i}]"][0] for i in (1, 2, 3)] == [not flag] * 3
+
+
+@pytest.mark.parametrize(
+    ("rate", "integral"),
+    [
+        ("sin(60 * math.pi * self.time) ** 2", 3),
+        ("where((self.time > 0.1) & (self.time < 0.2), 1, 0)", 0.1),
+        ("where(self.time > 5.0005, 1e4, 0)", 9995),
+    ],
+)
+def test_a_long_step_misses_no_source(build, kind, rate, integral):
+    result = run_held(build(model_with(f"self.y, self.der.x = 0, {rate}"), kind), [1.0] * 6)
+    assert result["x"][-1] == pytest.approx(integral, rel=1e-6)
+
+
+@pytest.mark.parametrize("rate", ["atan(self.u - self.x)", "1e-4 * (self.u - self.x)", "1e7 * tanh(self.u - self.x)"])
+def test_settles_far_from_its_guess(build, kind, rate):
+    source = model_with(f"self.y, self.der.x = 0, {rate}\n            def initial(self): self.settle(['x'], ['x'])")
+    with Instance(build(source, kind)) as instance:
+        assert instance.start({"u": 300})["x"] == pytest.approx(300)
+
+
+def test_an_error_in_a_helper_module_names_its_line(build, tmp_path):
+    (tmp_path / "my_tyre.py").write_text("def force(slip):\n    return min(slip, 1)")
+    with pytest.raises(InputError, match=r"my_tyre\.py, line 2: return min"):
+        build("\n        from my_tyre import force" + model_with("self.y = force(self.u)"))
+
+
 def test_an_edited_neighbouring_module_is_read_again(build, tmp_path):
     for gain in (2, 30):
         (tmp_path / "my_numbers.py").write_text(f"GAIN = {gain}")
@@ -146,6 +227,10 @@ def test_a_model_may_be_nearly_empty(build, kind):
         ("self.y = np.maximum(self.u, 0)", "maximum"),
         ("self.y = [1, 2][self.u]", "cannot become a Python number"),
         ("self.y = self.v[0]", "indices start at 1"),
+        ("self.y = sum(self.v[1:])", "counts from 0"),
+        ("self.y = sum(2 * self.v)", "self.NAME[:]"),
+        ("self.y = interp(self.u, [4, 0], [8, 0])", "must increase"),
+        ("self.y = np.linalg.inv([[self.u]])", "such as solve"),
         ("self.y = self.y + 1", "has no value yet"),
         ("self.y = self.w", "has no attribute 'w'"),
     ],
@@ -174,6 +259,16 @@ def test_what_cannot_be_traced_is_refused_with_its_line_and_a_remedy(build, line
         ),
         (model_with("self.y = 1\n            def do_step(self, t, h): pass"), "do_step: this method would never run"),
         ("x = 1", "defines no model"),
+        ("raise SystemExit", "mine.py, line 4"),
+        (model_with("self.y = np.random.rand()"), "differs from one call to the next"),
+        (model_with("self.y, self.last = self.last, self.u\n            last = 0"), "only a State lasts"),
+        (model_with("self.y = self.der.y = 1"), "assigns der.y, which is no state"),
+        (model_with("self.y = 1\n            step_size = 0"), "step_size: must be a positive number"),
+        (model_with("self.y = 1").replace('"In"', '"In", type="float"'), "choose from Real, Integer, Boolean"),
+        (model_with("self.y = 1").replace('"Kept"', '"Kept", nominal=0'), "nominal must be positive"),
+        (model_with("self.y = 1").replace('"Kept"', '"Kept", default=[1, 2]'), "give it a shape"),
+        (model_with("self.y = 1").replace('"Kept"', '"Kept", default=[1, 2], shape=3'), "must have the shape (3,)"),
+        (model_with("self.y = 1\n            t = Table('1', 'T', axes='s', channels='c')"), "t: declare s before it"),
     ],
 )
 def test_a_faulty_model_is_refused(build, source, message):

@@ -3,6 +3,7 @@
 import math
 
 import fmpy
+import numpy as np
 import pytest
 from driver import Instance
 from fmpy.fmi1 import FMICallException
@@ -107,6 +108,36 @@ def test_a_negative_brake_torque_is_refused(fmu, capfd):
     with Instance(fmu("FullVehicle")) as car, pytest.raises(FMICallException):
         car.start().set({"BrkTrq[2]": -100})
     assert "BrkTrq[2] = -100 is out of range" in "".join(capfd.readouterr())
+
+
+def test_a_solvers_noise_on_a_released_brake_is_no_error(fmu):
+    with Instance(fmu("FullVehicle")) as car:
+        car.start({"BrkTrq[2]": -1e-9}).set({"BrkTrq[1]": -0.01})
+        car.step(0.01)
+        assert car["WhlOmega[1]"] == pytest.approx(0, abs=1e-9)
+
+
+def test_model_exchange_checks_an_input_once_the_step_is_accepted(fmus, capfd):
+    with Instance(fmus / "native" / "FullVehicle.fmu", "ModelExchange") as car:
+        car.start().fmu.enterContinuousTimeMode()
+        for trial in (-100, 0):
+            car.set({"BrkTrq[2]": trial})
+            assert car["der(WhlOmega[2])"] == 0
+        car.fmu.completedIntegratorStep()
+        car.set({"BrkTrq[2]": -100})
+        with pytest.raises(FMICallException):
+            car.fmu.completedIntegratorStep()
+    assert "BrkTrq[2] = -100 is out of range" in "".join(capfd.readouterr())
+
+
+def test_times_in_single_precision_reach_the_stop_time(fmu):
+    with Instance(fmu("Bicycle")) as car:
+        car.fmu.setupExperiment(startTime=99.0, stopTime=100.0)
+        car.fmu.enterInitializationMode()
+        car.fmu.exitInitializationMode()
+        for n in range(99_000, 100_000):
+            car.fmu.doStep(float(np.float32(n * 1e-3)), float(np.float32(1e-3)))
+        assert car["X"] == pytest.approx(20)
 
 
 def test_stiffness_beyond_reach_is_an_error_and_no_hang(fmu, capfd):

@@ -1,5 +1,7 @@
 """FullVehicle against mechanics and closed forms. tests/vehicle compares it with HalfCar and Bicycle."""
 
+import itertools
+
 import numpy as np
 import pytest
 from driver import Instance, each, error_of, run_held
@@ -48,6 +50,51 @@ def test_parked_it_carries_its_weight_and_does_not_creep(fmu, load):
     assert wheels(result, "TireFz").sum(0) == pytest.approx((MASS - MB + load.get("Mb", MB)) * G, rel=1e-9)
     for name in ("X", "Y", "psi", "vx", "vz", "p", "q", "az", "WhlOmega[1]"):
         assert np.abs(result[name]).max() < 1e-9, name
+
+
+def sprung_by(folder, travel, force, **values):
+    """A car on this spring curve at every wheel, with a linear damper and upright wheels."""
+    forces = np.zeros((len(travel), 2, 1, 1, 4))
+    forces[:, :, 0, 0, 0] = np.add.outer(force, [-2000, 2000])
+    axes = {"f_susp_dz_bp": travel, "f_susp_dzdot_bp": [-1, 1], "f_susp_strgdelta_bp": [0], "f_susp_axl_bp": [1]}
+    tables = axes | {"f_susp_fmz": forces, "f_susp_geom": np.zeros((len(travel), 3))}
+    return lambda kind: chassisfmu.build(configure(FullVehicle, tables | values), kind=kind, out=folder)[0]
+
+
+SPRINGS = {
+    "with stops": ([-0.06, -0.05, 0.05, 0.06, 0.1], [-10000, 2700, 4700, 8000, 60000]),
+    "preloaded": ([-0.1, -0.005, 0.005, 0.08, 0.1], [-40000, 0, 3600, 5500, 20000]),
+    "slack at first": ([-0.1, 0.02, 0.2], [0, 0, 9000]),
+}
+ROADS = [[0, 0, 0, 0], [0.1, 0, 0, 0], [0, 0, 0.25, 0], [0.5, 0.5, 0, 0], [0.3, 0, 0.3, 0], [583.15, 583, 583, 583.15]]
+
+
+@pytest.mark.parametrize("spring", SPRINGS)
+def test_starts_at_rest_on_a_kerb_a_slope_or_three_wheels(tmp_path, kind, spring):
+    path = sprung_by(tmp_path, *SPRINGS[spring])(kind)
+    for road, (mass, tire_rate) in itertools.product(ROADS, [(600, 230e3), (2200, 230e3), (1350, 1e8)]):
+        with Instance(path) as vehicle:
+            vehicle.start(each("RoadHeight", road) | each("TireKz", [tire_rate] * 2) | {"Mb": mass})
+            loads, travels = (vehicle.get(each(name, road)) for name in ("TireFz", "SuspTravel"))
+            assert loads.sum() == pytest.approx((MASS - MB + mass) * G, rel=1e-7)
+            assert (
+                np.abs(vehicle.get(["der(p)", "der(q)", *(f"der(SuspRate[{i}])" for i in (1, 2, 3, 4))])).max() < 1e-3
+            )
+            assert np.abs([*travels, *vehicle.get(["roll", "pitch"])]).max() < 0.35
+
+
+def test_where_the_travel_breakpoints_lie_does_not_matter(tmp_path):
+    inputs, results = manoeuvre(np.arange(600) * 0.005), []
+    for travel in (np.array([-0.2, 0, 0.2]), np.array([-0.2, 0.15, 0.2])):
+        results.append(drive(sprung_by(tmp_path, travel, 3300 + 3e4 * travel)("native"), 3, inputs, {"vx0": 20}))
+    for name, values in results[0].items():
+        assert values == pytest.approx(results[1][name], rel=1e-6, abs=1e-6), name
+
+
+def test_steering_all_wheels_alike_crabs(tmp_path):
+    path = sprung_by(tmp_path, *SPRINGS["with stops"], StrgEnByAxl=[1, 1])("native")
+    result = drive(path, 5, each("StrgAng", [0.05] * 4), NO_LOSSES | {"vx0": 5})
+    assert (result["beta"][-1], result["r"][-1]) == pytest.approx((0.05, 0), abs=1e-4)
 
 
 def test_the_brakes_hold_against_the_engine(car):

@@ -23,8 +23,8 @@ def load_models(path: Path) -> list[type[Model]]:
         namespace = runpy.run_path(str(path), run_name=_RUN_NAME)
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
-    except Exception as error:
-        raise blame(error, [str(path)]) from error
+    except (Exception, SystemExit) as error:
+        raise blame(error, str(path)) from error
     finally:
         sys.path.remove(folder)
         # The next build must see an edited neighbour, or another folder's of the same name.

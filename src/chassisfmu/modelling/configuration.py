@@ -75,9 +75,12 @@ def configure(model: "type[Model]", values: Mapping[str, Any] | None = None, pla
 
 def _incomplete_tables(declared: Mapping[str, Declaration], given: Mapping[str, Any]) -> list[str]:
     """Default tables mean nothing over other breakpoints, so what shares an axis is given together."""
-    problems = []
+    problems, axes = [], []
     for name, table in declared.items():
-        if isinstance(table, Table):
+        if isinstance(table, Breakpoints):
+            axes.append(name)
+        elif isinstance(table, Table):
+            problems += [f"{name}: declare {axis} before it, as Breakpoints" for axis in table.axes if axis not in axes]
             missing = [part for part in (name, *table.axes) if part not in given]
             if 0 < len(missing) <= len(table.axes):
                 problems.append(f"{name}: give it with its breakpoints; {', '.join(missing)} missing")

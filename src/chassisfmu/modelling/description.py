@@ -1,6 +1,7 @@
 """modelDescription.xml"""
 
 import inspect
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement
@@ -112,8 +113,9 @@ def _add_variable(parent: Element, variable: Variable, state_count: int) -> None
         if declaration.unit in _SHOWN_AS:
             value.set("displayUnit", _SHOWN_AS[declaration.unit])
     for attribute in ("min", "max", "nominal"):
-        if getattr(declaration, attribute, None) is not None:
-            value.set(attribute, text(getattr(declaration, attribute)))
+        number = getattr(declaration, attribute, None)
+        if number is not None and math.isfinite(number):
+            value.set(attribute, text(number))
     if variable.role == "input" or kind.get("initial") == "exact":
         value.set("start", text(variable.start))
     if variable.role == "derivative":

@@ -27,11 +27,16 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Kernel:
-    """A function from arrays of argument nodes to arrays of nodes. It may also read every parameter."""
+    """A function from arrays of argument nodes to arrays of nodes. It may also read every parameter.
+
+    If it has `carried` values, a call repeats it while its first output is positive, and that many outputs
+    become the first inputs of the next round.
+    """
 
     name: str
     inputs: dict[str, list[int]]
     outputs: dict[str, list[int]]
+    carried: int = 0
 
 
 class Graph:
@@ -82,18 +87,21 @@ class Graph:
                 registers[writes[0]] = self.node(operation, [registers[register] for register in reads])
         return recorded
 
-    def define(self, name: str, inputs: dict[str, list[Signal]], outputs: dict[str, Sequence[Scalar]]) -> None:
+    def define(
+        self, name: str, inputs: dict[str, list[Signal]], outputs: dict[str, Sequence[Scalar]], carried: int = 0
+    ) -> None:
         self.kernels[name] = Kernel(
             name,
             {array: self.record(values) for array, values in inputs.items()},
             {array: self.record(values) for array, values in outputs.items()},
+            carried,
         )
 
     def call(self, name: str, arguments: Sequence[Scalar]) -> list[Signal]:
         """Call a kernel that has one input and one output array. Nothing is differentiated through the call."""
         (inputs,), (results,) = self.kernels[name].inputs.values(), self.kernels[name].outputs.values()
         body = [number for number in self.reachable(results) if not self.static[number]]
-        if len(body) > _MAX_INLINED_NODES:
+        if len(body) > _MAX_INLINED_NODES or self.kernels[name].carried:
             call = self.node("call", self.record(arguments), name)
             return [self.symbol(self.node("result", (call,), position)) for position in range(len(results))]
         copies = dict(zip(inputs, self.record(arguments), strict=True))

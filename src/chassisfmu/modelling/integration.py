@@ -33,7 +33,7 @@ def define_integrators(
     _define_substep("substep", graph, interface, model, point, None)
     _define_substep("ramp_substep", graph, interface, model, point, slopes)
     states = point[-len(interface.states) :]
-    if len(states) > _MAX_LINEAR_STATES or not _is_rational(graph, derivatives, point[0], states):
+    if len(states) > _MAX_LINEAR_STATES or _reads_time(graph, point[0]) or not _is_rational(graph, states):
         return False
     system_matrix = casadi.jacobian(column(derivatives), column(states))
     if not all(graph.static[node] for node in graph.record(signals(system_matrix))):
@@ -42,12 +42,15 @@ def define_integrators(
     return True
 
 
-def _is_rational(graph: Graph, derivatives: Sequence[Scalar], time: Signal, states: list[Signal]) -> bool:
-    """A constant Jacobian proves linearity only if no switch or table acts on a state, and time plays no part."""
-    nodes = graph.reachable(graph.record(derivatives))
-    time_node, *state_nodes = graph.record([time, *states])
-    on_states = [node for node, found in zip(nodes, graph.sources(nodes, state_nodes), strict=True) if found]
-    return time_node not in nodes and all(graph.nodes[node].operation in _RATIONAL_OPERATIONS for node in on_states)
+def _reads_time(graph: Graph, time: Signal) -> bool:
+    return any(graph.sources(graph.kernels["derivatives"].outputs["rates"], graph.record([time])))
+
+
+def _is_rational(graph: Graph, states: list[Signal]) -> bool:
+    """A constant Jacobian proves linearity only if no switch or table acts on a state."""
+    nodes = graph.reachable(graph.kernels["derivatives"].outputs["rates"])
+    on_states = [node for node, found in zip(nodes, graph.sources(nodes, graph.record(states)), strict=True) if found]
+    return all(graph.nodes[node].operation in _RATIONAL_OPERATIONS for node in on_states)
 
 
 def _define_exact_step(graph: Graph, point: list[Signal], derivatives: Sequence[Scalar], system_matrix: Any) -> None:
@@ -106,7 +109,7 @@ def _define_substep(
     k5 = column(results[:count])
 
     new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, end[-count:], strict=True)]
-    floors = [model.absolute_tolerance * getattr(state.declaration, "nominal", 1.0) for state in interface.states]
+    floors = [model.absolute_tolerance * state.nominal for state in interface.states]
     # As symbols, or CasADi would turn each product with a weight back into a division.
     tolerances = model.relative_tolerance * column(new_peaks) + column(floors)
     weights = column([graph.symbol(node) for node in graph.record(signals(1 / tolerances))])
@@ -121,6 +124,9 @@ def _define_substep(
     sources = graph.sources(graph.kernels["derivatives"].outputs["rates"], graph.record(point[-count:]))
     decays = column([float(i in found) for i, found in enumerate(sources)])
     too_fast = size(decays * (k5 - k4)) * step**2 > size(decays * (corrected - predicted))
+    if _reads_time(graph, point[0]):
+        # A jump in time cannot be located more finely than time is rounded.
+        error = error * (step > 2e-15 * abs(point[0]))
     graph.define(
         name,
         {"point": point, "step": [step], "peaks": peaks, **({} if slopes is None else {"slopes": slopes})},

@@ -1,8 +1,10 @@
 """The FMU's scalar variables. A value reference is a position in their list, whatever the type."""
 
 import dataclasses
+import math
 import sys
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -21,6 +23,10 @@ from chassisfmu.modelling.variables import (
     State,
     element_name,
 )
+
+# The solver that computes an input, such as a brake torque that decays, overshoots its limits by its tolerance.
+_FORGIVEN_NOISE = 1e-4
+_SETTINGS = ("stop_time", "step_size", "relative_tolerance", "absolute_tolerance", "max_substep")
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,18 @@ class Variable:
         return self.role == "output" or (self.role == "state" and getattr(self.declaration, "output", False))
 
     @property
+    def nominal(self) -> float:
+        return float(getattr(self.declaration, "nominal", None) or 1)
+
+    @property
     def limits(self) -> tuple[float, float]:
         """Finite, so that one comparison with them also refuses infinity and NaN."""
         lowest, highest = self.declaration.min, self.declaration.max
+        noise = _FORGIVEN_NOISE * self.nominal if (self.role, self.declaration.type) == ("input", "Real") else 0.0
+        largest = sys.float_info.max
         return (
-            -sys.float_info.max if lowest is None else float(lowest),
-            sys.float_info.max if highest is None else float(highest),
+            -largest if lowest is None else max(float(lowest) - noise, -largest),
+            largest if highest is None else min(float(highest) + noise, largest),
         )
 
 
@@ -98,6 +110,12 @@ class Interface:
             for name, value in vars(base).items()
             if callable(value) and name in vars(Slave)
         ]
+        for name in _SETTINGS:
+            value = getattr(model, name)
+            if not (
+                (isinstance(value, Real) and 0 < float(value) < math.inf) or (name, value) == ("max_substep", None)
+            ):
+                problems.append(f"{name}: must be a positive number")
         for name, declaration in self._declarations.items():
             if name in reserved or not name.isascii():
                 problems.append(f"{name}: choose another name; it must be ASCII and not one of Model's own")
@@ -130,7 +148,9 @@ class Interface:
             description = f"{declaration.description} (1 or 0)"
             declaration = dataclasses.replace(declaration, type="Integer", min=0, max=1, description=description)
         layout = self._configuration.layout
-        values = np.broadcast_to(values, declaration.sizes(layout))
+        if values.shape not in ((), sizes := declaration.sizes(layout)):
+            raise InputError(f"{self._configuration.name} {name}: its default must have the shape {sizes}")
+        values = np.broadcast_to(values, sizes)
         first = len(self.variables)
         for reference, index in enumerate(declaration.indices(layout), first):
             start = float(values[tuple(i - 1 for i in index)])

@@ -1,13 +1,17 @@
 """Signals, the symbolic numbers that equations are traced with, and the functions that work on them."""
 
+import functools
 import itertools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import casadi
+import numpy as np
 
 from chassisfmu.errors import InputError
+
+_COMPARED_DEPTH = 8
 
 
 def _unary(operation: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -20,6 +24,15 @@ def _binary(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 def _reflected(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda right, left: _apply(operation, left, right)
+
+
+def _logical(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: _apply(operation, _truth(left), _truth(right))
+
+
+def _truth(value: Any) -> Any:
+    """Python makes -2 of ~True and -1 of ~False, and both would count as true."""
+    return value & 1 if isinstance(value, int) and value < 0 else value
 
 
 def _floor_divide(left: Any, right: Any) -> Any:
@@ -45,8 +58,8 @@ class Signal:
     __floordiv__, __rfloordiv__ = _binary(_floor_divide), _reflected(_floor_divide)
     __mod__, __rmod__ = _binary(_modulo), _reflected(_modulo)
     __pow__, __rpow__ = _binary(operator.pow), _reflected(operator.pow)
-    __and__ = __rand__ = _binary(casadi.logic_and)
-    __or__ = __ror__ = _binary(casadi.logic_or)
+    __and__ = __rand__ = _logical(casadi.logic_and)
+    __or__ = __ror__ = _logical(casadi.logic_or)
     __lt__, __le__ = _binary(operator.lt), _binary(operator.le)
     __gt__, __ge__ = _binary(operator.gt), _binary(operator.ge)
     __eq__, __ne__ = _binary(operator.eq), _binary(operator.ne)
@@ -63,7 +76,8 @@ class Signal:
     def __float__(self) -> NoReturn:
         raise InputError(
             "a signal has no value while the FMU is built, so it cannot become a Python number. "
-            "Use sin, sqrt, floor, interp and the like from chassisfmu.modelling in place of math's or NumPy's"
+            "Use sin, sqrt, floor, interp and the like from chassisfmu.modelling in place of math's or NumPy's, "
+            "and dtype=object for an array that is to hold signals"
         )
 
     __index__ = __int__ = __round__ = __float__
@@ -81,10 +95,10 @@ def expression_of(value: Any) -> casadi.SX:
 
 
 def _apply(operation: Callable[..., Any], *arguments: Any) -> Any:
+    if any(getattr(argument, "ndim", 0) for argument in arguments):
+        return np.frompyfunc(functools.partial(_apply, operation), len(arguments), 1)(*arguments)
     if not any(isinstance(argument, Signal) for argument in arguments):
         return float(operation(*map(float, arguments)))
-    if any(getattr(argument, "ndim", 0) for argument in arguments):
-        return NotImplemented  # NumPy then applies the operator to each element
     return Signal(operation(*map(expression_of, arguments)))
 
 
@@ -97,8 +111,8 @@ atan2, minimum, maximum = _binary(casadi.atan2), _binary(casadi.fmin), _binary(c
 
 def where(condition: Any, if_true: Scalar, if_false: Scalar) -> Any:
     """Choose between two values. Both are computed; an infinity or NaN in the other one does no harm."""
-    if not isinstance(condition, Signal):
-        return if_true if condition else if_false
+    if not isinstance(condition, Signal | np.ndarray):
+        return if_true if _truth(condition) else if_false
     return _apply(casadi.if_else, condition, if_true, if_false)
 
 
@@ -108,16 +122,24 @@ def clip(value: Scalar, lowest: Scalar, highest: Scalar) -> Any:
 
 def interp(x: Scalar, points: Sequence[Scalar], values: Sequence[Scalar]) -> Any:
     """Interpolate a short curve as `numpy.interp` does: linearly, holding the end values."""
-    result: Any = values[0]
-    for (x0, y0), (x1, y1) in itertools.pairwise(zip(points, values, strict=True)):
+    curve: list[tuple[Any, Any]] = list(zip(points, values, strict=True))
+    result = curve[0][1]
+    for (x0, y0), (x1, y1) in itertools.pairwise(curve):
+        if not isinstance(x1 - x0, Signal) and x1 <= x0:
+            raise InputError(f"the points of interp must increase, but {x1:g} follows {x0:g}")
         result = result + (y1 - y0) / (x1 - x0) * (clip(x, x0, x1) - x0)
     return result
 
 
-def solve_symmetric(matrix: Sequence[Sequence[Scalar]], right_side: Sequence[Scalar]) -> list[Signal]:
-    """Solve with a positive definite matrix, such as a mass matrix."""
-    sparse = casadi.sparsify(casadi.vertcat(*(column(row).T for row in matrix)))
-    return signals(casadi.ldl_solve(column(right_side), *casadi.ldl(sparse, False)))
+def solve(matrix: Any, right_side: Any) -> np.ndarray:
+    """Return the vector x for which matrix @ x = right_side."""
+    sparse = casadi.sparsify(casadi.vertcat(*(column(row).T for row in np.asarray(matrix, object))))
+    # A mass matrix takes the short way, which divides by the diagonal.
+    if casadi.is_equal(sparse, sparse.T, _COMPARED_DEPTH) and all(sparse.has_nz(i, i) for i in range(sparse.size1())):
+        solution = casadi.ldl_solve(column(right_side), *casadi.ldl(sparse, False))
+    else:
+        solution = casadi.solve(sparse, column(right_side))
+    return np.array(signals(solution), object)
 
 
 def column(values: Sequence[Scalar]) -> casadi.SX:

@@ -1,5 +1,6 @@
 """The base class of every model."""
 
+import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -30,7 +31,8 @@ class Model(Slave):
     # A sub-step may err by relative_tolerance × (the state's peak so far) + absolute_tolerance × (its nominal).
     relative_tolerance: ClassVar[float] = 1e-9
     absolute_tolerance: ClassVar[float] = 1e-13
-    max_substep: ClassVar[float] = 1.0
+    # By default step_size: error control cannot see a pulse or a bump that falls between its samples.
+    max_substep: ClassVar[float | None] = None
 
     time: "Signal"
     der: Any
@@ -52,6 +54,7 @@ class Model(Slave):
     ) -> None:
         """In `initial`: solve for the states `adjust`, so that the states `until_steady` stop changing.
 
+        They pair up in order: a position with its velocity, or a state with itself.
         The search starts from the states' present values. `holding` overrides inputs while it runs.
         """
         self._trace.settle(self, adjust, until_steady, holding or {})
@@ -59,7 +62,7 @@ class Model(Slave):
     @classmethod
     @functools.lru_cache(maxsize=64)
     def declarations(cls) -> Mapping[str, Declaration]:
-        """Return the variables by name, those of base classes first."""
+        """Return the variables by name, those of base classes first. A plain value is a new default."""
         found: dict[str, Declaration] = {}
         for base in reversed(cls.__mro__):
             for name, value in vars(base).items():
@@ -67,6 +70,8 @@ class Model(Slave):
                     found[name] = value
                 elif isinstance(value, Bus):
                     found.update({f"{name}.{member}": output for member, output in value.members.items()})
+                elif name in found and not callable(value):
+                    found[name] = dataclasses.replace(found[name], default=value)
         return found
 
     def to_xml(self, model_options: Mapping[str, str] | None = None) -> Element:

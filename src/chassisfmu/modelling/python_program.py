@@ -36,6 +36,12 @@ def over_zero(numerator, zero):
     return numerator * copysign(inf, zero)
 
 
+def repeat(kernel, arguments, carried):
+    while (results := kernel(arguments))[0] > 0.0:
+        arguments = results[:carried] + arguments[carried:]
+    return results
+
+
 exp, asin, acos, tan, floor = map(as_in_c, (math.exp, math.asin, math.acos, math.tan, math.floor))
 log, pow = as_in_c(math.log, -inf), as_in_c(math.pow, inf)
 
@@ -73,7 +79,9 @@ class _PythonEmitter(Emitter):
 
     def call(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
         (results,) = kernel.outputs.values()
-        return f"{self._elements(name, len(results))} = {kernel.name}({_tuple(arguments)})"
+        given = _tuple(arguments)
+        call = f"repeat({kernel.name}, {given}, {kernel.carried})" if kernel.carried else f"{kernel.name}({given})"
+        return f"{self._elements(name, len(results))} = {call}"
 
     def _elements(self, array: str, count: int) -> str:
         return _tuple(self.element(array, position) for position in range(count))
@@ -112,7 +120,7 @@ def program_source(trace: Trace) -> str:
         "OUTPUTS": len(interface.outputs),
         "PARAMETERS": len(interface.parameters),
         "IS_LINEAR": trace.is_linear,
-        "MAX_SUBSTEP": trace.configuration.model.max_substep,
+        "MAX_SUBSTEP": trace.max_substep,
         "WARNINGS": interface.warnings,
         "TABLE_INDEX": trace.packed_tables[1],
     }

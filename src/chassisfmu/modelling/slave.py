@@ -233,7 +233,7 @@ class Slave(Fmi2Slave):
                 self._mode is STEPPING
                 and step_size >= 0.0
                 and abs(current_time - values[0]) <= 0.5 * step_size + slack < inf
-                and not current_time + 0.999 * step_size > self._stop_time + slack
+                and not current_time + 0.9 * step_size > self._stop_time + slack
             ):
                 self._refuse_step(current_time, step_size)
             values[0] = current_time

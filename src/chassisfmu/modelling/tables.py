@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from chassisfmu.modelling.graph import Graph
-from chassisfmu.modelling.maths import Scalar, Signal
+from chassisfmu.modelling.maths import Scalar, Signal, expression_of
 from chassisfmu.modelling.variables import Table
 
 
@@ -91,7 +91,7 @@ class Lookup:
         table, graph = self._table, self._graph
         if len(coordinates) != len(table.axes):
             raise TypeError(f"{self._name} takes {len(table.axes)} coordinates: {', '.join(table.axes)}")
-        outside: Any = False
+        outside: Any = Signal(expression_of(False))
         fixed: list[float | None] = []
         cells, weights = [], []
         for axis, coordinate in zip(table.axes, coordinates, strict=True):

@@ -1,7 +1,6 @@
 """Running a model's methods on signals, to record what they compute."""
 
 import functools
-import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,17 +10,17 @@ import casadi
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling import scope as scopes
 from chassisfmu.modelling.configuration import Configuration
+from chassisfmu.modelling.equilibrium import find_root
 from chassisfmu.modelling.graph import Graph
 from chassisfmu.modelling.integration import define_integrators
 from chassisfmu.modelling.interface import Interface, Variable
-from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
+from chassisfmu.modelling.maths import Scalar, column, signals
 from chassisfmu.modelling.tables import Lookup, TableStore
 from chassisfmu.modelling.variables import Table
 
 if TYPE_CHECKING:
     from chassisfmu.modelling.model import Model
 
-_NEWTON_ITERATIONS = 20
 _CASADI_IS_NOT_THREAD_SAFE = threading.RLock()
 
 
@@ -35,6 +34,7 @@ class Trace:
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
         self.interface = interface = Interface(configuration)
+        self.max_substep = float(configuration.model.max_substep or configuration.model.step_size)
         self.graph = graph = Graph()
         self.tables = TableStore()
         with _CASADI_IS_NOT_THREAD_SAFE:
@@ -45,6 +45,11 @@ class Trace:
             self._time_and_inputs = point[: 1 + len(interface.inputs)]
 
             results = self._equations(point)
+            if graph.record(results) != graph.record(self._equations(point)):
+                raise InputError(
+                    f"{self._place('equations')} differs from one call to the next, but the FMU would repeat one call "
+                    "for ever. Draw random numbers outside it, and keep what must be remembered in a State"
+                )
             derivatives = results[: len(interface.states)]
             starts = self._initial()
             graph.define("initial", {"point": point}, {"states": starts})
@@ -78,10 +83,18 @@ class Trace:
         try:
             function()
         except Exception as error:
-            raise scopes.blame(error, [function.__code__.co_filename]) from error
-        for stray in vars(scope).keys() - attributes if method == "initial" else ():
-            states = [state.declared_as for state in interface.states]
-            raise InputError(f"{self._place(method)} assigns {stray}, which is no state; {suggestion(stray, states)}")
+            raise scopes.blame(error, function.__code__.co_filename) from error
+        states = [state.declared_as for state in interface.states]
+        strays = [name for name in vars(scope) if name not in attributes]
+        no_states = [f"der.{name}" for name in vars(scope.der) if name not in states]
+        for stray in no_states + (strays if method == "initial" else []):
+            hint = suggestion(stray, states) if states else "declare it as a State"
+            raise InputError(f"{self._place(method)} assigns {stray}, which is no state; {hint}")
+        for stray in strays:
+            if getattr(configuration.model, stray, None) is not None:
+                raise InputError(
+                    f"{self._place(method)} changes the class's {stray}, but only a State lasts to the next step"
+                )
         for variable, value in given:
             if scopes.read(scope, variable) is not value and (method, variable.role) != ("initial", "state"):
                 hint = f"; assign self.der.{variable.declared_as}" if variable.role == "state" else ""
@@ -97,7 +110,8 @@ class Trace:
         missing = [variable for variable, value in zip(variables, values, strict=True) if value is None]
         if missing:
             targets = [f"self.der.{v.name[4:-1]}" if v.role == "derivative" else f"self.{v.name}" for v in missing]
-            raise InputError(f"{self._place(method)} must assign one value to each of {', '.join(targets[:10])}")
+            hint = "; a whole array is assigned as NAME[:] = ..." if missing[0].index else ""
+            raise InputError(f"{self._place(method)} must assign one value to each of {', '.join(targets[:10])}{hint}")
         return [value for value in values if value is not None]
 
     def _equations(self, point: Sequence[Scalar]) -> list[Scalar]:
@@ -136,30 +150,11 @@ class Trace:
                 trial[unknown.reference] = value
             return column(self._collect("equations", self._run("equations", trial), steady))
 
-        solution = self._newton(residuals, [point[unknown.reference] for unknown in unknowns])
+        guess = [point[unknown.reference] for unknown in unknowns]
+        nominals = [unknown.nominal for unknown in unknowns]
+        solution = find_root(self.graph, residuals, guess, nominals, self._time_and_inputs + self._parameters)
         for unknown, value in zip(unknowns, solution, strict=True):
             scopes.write(scope, unknown, value)
-
-    def _newton(self, residuals: Any, guess: Sequence[Scalar]) -> list[Signal]:
-        """Return the root, or NaN if there is none near the guess."""
-        graph, count = self.graph, len(guess)
-        name = f"newton_{len(graph.kernels)}"
-        unknowns = graph.arguments(name, count)
-        residual = residuals(unknowns)
-        inverse = casadi.inv(casadi.jacobian(residual, column(unknowns)))
-        knowns = self._time_and_inputs + self._parameters
-        used = graph.sources(graph.record(signals(residual)), graph.record(knowns))
-        context = [knowns[i] for i in sorted(set().union(*used))]
-        improved = signals(column(unknowns) - inverse @ residual)
-        graph.define(name, {"guess": unknowns + context}, {"improved": improved + signals(inverse)})
-
-        iterate: Sequence[Scalar] = guess
-        for _ in range(_NEWTON_ITERATIONS):
-            iterate = graph.call(name, [*iterate[:count], *context])
-        # One more iteration in the open gives the root exact derivatives, which the calls above hide.
-        root = iterate[:count]
-        corrections = signals(casadi.reshape(column(iterate[count:]), count, count) @ residuals(root))
-        return [where(abs(c) <= 1e-8 * (1 + abs(x)), x - c, math.nan) for x, c in zip(root, corrections, strict=True)]
 
 
 def _named(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable]:
@@ -167,4 +162,4 @@ def _named(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable
     for name in names:
         if name not in known:
             raise InputError(f"settle cannot use {name}; {suggestion(name, known)}")
-    return [variable for variable in variables if variable.declared_as in names]
+    return [variable for name in names for variable in variables if variable.declared_as == name]

@@ -3,7 +3,9 @@
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
+
+import numpy as np
 
 from chassisfmu.errors import InputError
 
@@ -33,8 +35,17 @@ class Declaration:
     only: Callable[[Any], Iterable[int]] | None = None
     type: FmiType = "Real"
 
+    def __post_init__(self) -> None:
+        if self.type not in get_args(FmiType):
+            raise InputError(f"type={self.type!r}: choose from {', '.join(get_args(FmiType))}")
+        if not (getattr(self, "nominal", None) is None or vars(self)["nominal"] > 0):
+            raise InputError("nominal must be positive")
+        is_array = isinstance(self.default, list | tuple | np.ndarray)
+        if is_array and self.shape == () and not isinstance(self, Breakpoints | Table):
+            raise InputError(f"'{self.description}' has several values, so give it a shape")
+
     def sizes(self, layout: object) -> tuple[int, ...]:
-        shape = self.shape if isinstance(self.shape, tuple) else (self.shape,)
+        shape = self.shape if isinstance(self.shape, tuple | list) else (self.shape,)
         return tuple(size(layout) if callable(size) else size for size in shape)
 
     def indices(self, layout: object) -> list[Index]:
@@ -54,9 +65,11 @@ class Declaration:
 
 @dataclass(frozen=True, eq=False)
 class Input(Declaration):
-    """Set by the importer at any time."""
+    """Set by the importer at any time. `nominal`, its usual size, says how much noise its limits forgive."""
 
     role = "input"
+
+    nominal: float | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +113,11 @@ class Breakpoints(Declaration):
 
     role = "breakpoints"
 
+    def __get__(self, model: object, owner: object = None) -> Any:
+        if model is None:
+            return self
+        raise InputError(f"the breakpoints '{self.description}' can be read only through a Table")
+
 
 @dataclass(frozen=True, eq=False)
 class Table(Declaration):
@@ -109,6 +127,11 @@ class Table(Declaration):
 
     axes: tuple[str, ...] = field(kw_only=True)
     channels: tuple[str, ...] = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        for names in ("axes", "channels"):
+            given = getattr(self, names)
+            object.__setattr__(self, names, (given,) if isinstance(given, str) else tuple(given))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,8 @@ class Bicycle(Model):
     Above vx_min it is the textbook model; it also starts from rest and reverses.
     """
 
+    max_substep = 1.0
+
     delta = Input("rad", "Front wheel angle")
     vx = Input("m/s", "Forward speed", default=20)
 

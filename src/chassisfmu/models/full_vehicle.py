@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chassisfmu.modelling import Input, Output, Parameter, State, atan2, cos, maximum, sin, solve_symmetric, sqrt
+from chassisfmu.modelling import Input, Output, Parameter, State, atan2, cos, maximum, sin, solve, sqrt
 from chassisfmu.models.suspension import Strut, Suspension
 from chassisfmu.models.tire import Wheels
 from chassisfmu.models.vectors import cross, turned, vector
@@ -92,14 +92,14 @@ class FullVehicle(Wheels, Suspension):
         airspeed = sqrt(self.vx**2 + self.vy**2 + 1e-24)
         drag = -0.5 * self.AirDensity * self.DragArea * airspeed * vector(self.vx, self.vy, 0)
         inertia = vector(self.Ixx, self.Iyy, self.Izz)
-        unknowns = solve_symmetric(
+        unknowns = solve(
             np.diag(vector(self.Mb, self.Mb, self.Mb, *inertia)) + _total([corner.inertia for corner in corners]),
             vector(*drag, *cross(inertia * spin, spin)) + _total([corner.load for corner in corners]),
         )
-        self.ax, self.ay, self.az = acceleration = vector(*unknowns[:3]) + self._to_body((0, 0, self.g))
+        self.ax, self.ay, self.az = acceleration = unknowns[:3] + self._to_body((0, 0, self.g))
         self.der.vx, self.der.vy, self.der.vz = acceleration - cross(spin, velocity)
         self.der.p, self.der.q, self.der.r = unknowns[3:]
-        self.der.SuspRate[:] = [corner.travel_row @ vector(*unknowns) + corner.travel_rest for corner in corners]
+        self.der.SuspRate[:] = [corner.travel_row @ unknowns + corner.travel_rest for corner in corners]
         self.der.SuspTravel[:] = self.SuspRate
 
         self.der.X, self.der.Y, self.der.Z = turned(self._to_road(velocity), "z", self.psi)

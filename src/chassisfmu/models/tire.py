@@ -24,7 +24,7 @@ class Wheels(Model):
     """Parameters are per axle, for one wheel. Forces are in the road's plane, along and across the wheel."""
 
     DrvTrq = Input("N.m", "Drive torque on the wheel; positive is forward", shape=4)
-    BrkTrq = Input("N.m", "Brake torque that the wheel's brake can apply", shape=4, min=0)
+    BrkTrq = Input("N.m", "Brake torque that the wheel's brake can apply", shape=4, min=0, nominal=1000)
 
     WhlRadius = _per_axle("m", "Height of the wheel centre at the design position, and rolling radius", 0.31, min=0.01)
     WhlInertia = _per_axle("kg.m2", "Spin inertia of one wheel", 1.2, min=1e-4)

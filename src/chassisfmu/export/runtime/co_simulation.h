@@ -106,10 +106,11 @@ COLD fmi2Status refuse_step(Instance *instance, double time, double step) {
 fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean no_rollback) {
     ENTER(STEPPING);
     State *state = &instance->state;
+    /* Importers round their times, some to single precision. */
     const double slack = 1e-9 * fabs(time) + 1e-9, leeway = 0.5 * step + slack;
     (void)no_rollback;
     if (!(step >= 0 && fabs(time - state->values[0]) <= leeway && leeway < INFINITY) ||
-        time + 0.999 * step > state->stop_time + slack)
+        time + 0.9 * step > state->stop_time + slack)
         return refuse_step(instance, time, step);
     state->values[0] = time;
     if (step == 0)

@@ -95,6 +95,13 @@ HOT fmi2Status get(Instance *instance, fmi2ValueReference reference, Type type, 
     return get_rare(instance, reference, type, value);
 }
 
+static fmi2Status check_range(Instance *instance, fmi2ValueReference reference, double value) {
+    const Variable *variable = &DATA.variables[reference];
+    if (variable->min <= value && value <= variable->max) return fmi2OK;
+    return fail(instance, "%s = %g is out of range: it must be at %s %g", variable->name, value,
+                value < variable->min ? "least" : "most", value < variable->min ? variable->min : variable->max);
+}
+
 COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type type, double value) {
     if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
     const Variable *variable = &DATA.variables[reference];
@@ -104,9 +111,8 @@ COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type 
         return fail(instance, "%s = %g: this %s cannot be set %s", variable->name, value, variable->role,
                     mode_name(instance->state.mode));
     if (!isfinite(value)) return fail(instance, "%s = %g is not finite", variable->name, value);
-    if (value < variable->min || value > variable->max)
-        return fail(instance, "%s = %g is out of range: it must be at %s %g", variable->name, value,
-                    value < variable->min ? "least" : "most", value < variable->min ? variable->min : variable->max);
+    /* In continuous-time mode this may be a solver's trial value; fmi2CompletedIntegratorStep checks it. */
+    if (instance->state.mode != CONTINUOUS && check_range(instance, reference, value)) return fmi2Error;
     instance->state.values[reference] = value;
     if (is_parameter || instance->state.mode & STARTING) instance->state.is_unprepared = 1;
     return fmi2OK;

@@ -1,6 +1,7 @@
 /* What generated kernels build on. model.c defines the sizes before it includes this. */
 #include <math.h>
 #include <stddef.h>
+#include <string.h>
 
 #if defined(__GNUC__)
 #define HOT static inline __attribute__((always_inline))
@@ -25,6 +26,16 @@ typedef struct {
     const int *N;
     int last_cell[CELLS + 1];
 } Workspace;
+
+typedef void Kernel(Workspace *, const double *, double *);
+
+/* Runs a kernel on its own first `carried` results, while the first of them is positive. */
+APART void repeat(Kernel *kernel, Workspace *w, double *arguments, double *results, size_t carried) {
+    do {
+        kernel(w, arguments, results);
+        memcpy(arguments, results, carried * sizeof(double));
+    } while (results[0] > 0);
+}
 
 APART int search_cell(const double *points, int cell_count, double x) {
     int cell = 0;

@@ -44,7 +44,9 @@ fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean no_rollback,
     ENTER(CONTINUOUS);
     REQUIRE(enter_event_mode && terminate);
     (void)no_rollback;
-    /* Only here are the states accepted; a solver's trial values may lie anywhere. */
+    /* Only here are the inputs and states accepted; a solver's trial values may lie anywhere. */
+    for (int i = 1; i < FIRST_STATE; i++)
+        if (check_range(instance, i, instance->state.values[i])) return fmi2Error;
     if (check_states(instance, "has diverged")) return fmi2Error;
     warn(instance);
     *enter_event_mode = note_switches(instance);
