@@ -3,13 +3,16 @@ import os
 import re
 import subprocess
 from html import unescape
+from types import SimpleNamespace
 
 import lxml.html
+import numpy as np
 import pytest
 from tools import require
 
 from chassisfmu import write_report
 from chassisfmu.cli import main
+from chassisfmu.report import plots
 from chassisfmu.vehicle import write_example
 
 NAME = """=A1 </title><script>console.error("ran")</script> & {{ 7 * 7 }} 100% $x_{$ 中文"""
@@ -114,3 +117,11 @@ def test_a_bad_file_leaves_the_earlier_report(tmp_path, capsys):
     assert main(["report", str(tmp_path / "car.toml"), "--out", str(tmp_path / "report.html")]) == 1
     assert "did you mean kf" in capsys.readouterr().err
     assert (tmp_path / "report.html").read_text() == "earlier"
+
+
+def test_a_ramps_curve_ends_where_the_car_breaks_away():
+    acceleration = np.interp(np.arange(20_001), [0, 10_000, 15_000, 20_000], [0, 8, 6, 9])
+    ramp = SimpleNamespace(result={"ay": acceleration, "beta": -0.01 * acceleration})
+    x, _ = plots.HANDLING[-1].curve(ramp)
+    assert (np.diff(x) > 0).all()
+    assert x[-1] == pytest.approx(8, abs=0.05)

@@ -153,3 +153,10 @@ def test_a_log_without_a_time_says_how_to_name_it(tmp_path):
     with pytest.raises(InputError, match="--log-time"):
         Log(tmp_path / "log.csv")
     assert Log(tmp_path / "log.csv", time=1).times.tolist() == [0, 1]
+
+
+def test_a_car_starts_on_any_rough_road():
+    for seed in range(10):
+        road = iso8608("E", seed, length=200)
+        start = simulate("FullVehicle", 0, inputs=road, outputs=["TireFz", "Mb", "WhlMass", "g"], speed=20)
+        assert start["TireFz"].sum() == pytest.approx((start["Mb"] + 2 * start["WhlMass"].sum()) * start["g"], rel=0.01)

@@ -7,7 +7,7 @@ import tomllib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from vehicle.lookup import degrees, force, force_energy_power
@@ -71,7 +71,11 @@ def test_a_sound_file_carries_its_weight_and_gives_back_its_points(folder, axles
         "body": {"mass": mass, "cg_position": 4 * balance},
         "axle": [axle | {"position": position} for axle, position in zip(axles, positions.tolist(), strict=True)],
     }
-    vehicle = loaded(folder, document)
+    try:
+        vehicle = loaded(folder, document)
+    except InputError as error:  # A rigid body on very unequal springs can lift an axle.
+        assume(len(axles) == 2 or "would carry" not in str(error))
+        raise
     loads = []
     for number, axle in enumerate(axles, 1):
         preload = force(vehicle, axle=number)

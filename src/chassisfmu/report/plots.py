@@ -21,6 +21,7 @@ _RIDE_BAND = np.geomspace(0.3, 30, 240)
 _HANDLING_BAND = np.geomspace(0.1, 4, 120)
 _STEP_SHOWN = 2.0  # s
 _SPECTRUM_SECONDS = 8.0
+_BREAKAWAY = 0.2  # m/s²; once the lateral acceleration has fallen by this, the ramp is no longer steady
 
 Curve = tuple[np.ndarray, np.ndarray]
 
@@ -71,7 +72,8 @@ def _after_step(signal: str, scale: float) -> Callable[[Any], Curve]:
 def _over_ay(values: Callable[[Any], np.ndarray]) -> Callable[[Any], Curve]:
     def curve(test: Any) -> Curve:
         acceleration = test.result["ay"]
-        rising = slice(int((acceleration > 0.3).argmax()), acceleration.argmax() + 1, 50)
+        held = np.logical_and.accumulate(np.maximum.accumulate(acceleration) - acceleration < _BREAKAWAY)
+        rising = slice(int((acceleration > 0.3).argmax()), acceleration[held].argmax() + 1, 50)
         return acceleration[rising], np.degrees(values(test.result))[rising]
 
     return curve
