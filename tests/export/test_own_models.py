@@ -204,6 +204,27 @@ def test_a_discarded_branch_does_not_spoil_a_derivative(build):
         assert instance.start({"u": -1}).fmu.getDirectionalDerivative(y, u, [1.0]) == [3]
 
 
+def test_a_parameter_without_a_derivative_does_not_spoil_the_jacobian(build):
+    source = model_with(
+        "self.y = 3 * self.u + abs(self.u) ** self.n\n            n = Parameter('1', 'Power', default=1.5)"
+    )
+    with Instance(build(source, "native")) as instance:
+        y, u = instance.references(["y"]), instance.references(["u"])
+        assert instance.start().fmu.getDirectionalDerivative(y, u, [1.0]) == [3]
+
+
+def test_a_state_may_come_to_rest_on_its_limit(build, kind):
+    tank = model_with("self.y, self.der.x = 0, -sqrt(maximum(self.x, 0))").replace(
+        '"Kept"', '"Level", default=1, min=0'
+    )
+    assert run_held(build(tank, kind), [1.0] * 3)["x"] == pytest.approx([0.25, 0, 0], abs=1e-6)
+
+
+def test_an_options_choices_may_have_capitals(build):
+    option = "drive = Option('1', 'Layout', choices=('FWD', 'RWD'), default='RWD')"
+    assert run_held(build(model_with(f"self.y = self.drive == 'RWD'\n            {option}")), [1.0])["y"] == 1
+
+
 def test_a_model_may_be_nearly_empty(build, kind):
     source = """
         class Mine(Model):

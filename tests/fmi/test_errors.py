@@ -132,10 +132,10 @@ def test_model_exchange_checks_an_input_once_the_step_is_accepted(fmus, capfd):
 
 def test_times_in_single_precision_reach_the_stop_time(fmu):
     with Instance(fmu("Bicycle")) as car:
-        car.fmu.setupExperiment(startTime=99.0, stopTime=100.0)
+        car.fmu.setupExperiment(startTime=999.0, stopTime=1000.0)
         car.fmu.enterInitializationMode()
         car.fmu.exitInitializationMode()
-        for n in range(99_000, 100_000):
+        for n in range(999_000, 1_000_000):
             car.fmu.doStep(float(np.float32(n * 1e-3)), float(np.float32(1e-3)))
         assert car["X"] == pytest.approx(20)
 

@@ -53,7 +53,7 @@ def configure(model: "type[Model]", values: Mapping[str, Any] | None = None, pla
     }
     settable = [name for name, declaration in declared.items() if not getattr(declaration, "derived", False)]
     problems = [f"{name}: unknown name; {suggestion(name, settable)}" for name in given if name not in settable]
-    problems += _incomplete_tables(declared, given)
+    problems += _table_problems(declared, given)
 
     layout = SimpleNamespace()
     for name, declaration in declared.items():
@@ -73,7 +73,7 @@ def configure(model: "type[Model]", values: Mapping[str, Any] | None = None, pla
     return Configuration(model, vars(layout))
 
 
-def _incomplete_tables(declared: Mapping[str, Declaration], given: Mapping[str, Any]) -> list[str]:
+def _table_problems(declared: Mapping[str, Declaration], given: Mapping[str, Any]) -> list[str]:
     """Default tables mean nothing over other breakpoints, so what shares an axis is given together."""
     problems, axes = [], []
     for name, table in declared.items():
@@ -89,9 +89,10 @@ def _incomplete_tables(declared: Mapping[str, Declaration], given: Mapping[str, 
 
 def _checked(name: str, declaration: Declaration, value: Any, layout: SimpleNamespace) -> Any:
     if isinstance(declaration, Option):
-        if not isinstance(value, str) or value.casefold() not in declaration.choices:
-            raise ValueError(f"{name} = {value!r}: choose from {', '.join(declaration.choices)}")
-        return value.casefold()
+        for choice in declaration.choices:
+            if isinstance(value, str) and value.casefold() == choice.casefold():
+                return choice
+        raise ValueError(f"{name} = {value!r}: choose from {', '.join(declaration.choices)}")
     if isinstance(declaration, Breakpoints):
         return _breakpoints(name, _finite_array(name, value))
     if isinstance(declaration, Table):

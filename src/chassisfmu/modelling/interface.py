@@ -24,7 +24,7 @@ from chassisfmu.modelling.variables import (
     element_name,
 )
 
-# The solver that computes an input, such as a brake torque that decays, overshoots its limits by its tolerance.
+# Solvers overshoot a limit by their tolerance: a tank that runs empty, or a brake torque that decays upstream.
 _FORGIVEN_NOISE = 1e-4
 _SETTINGS = ("stop_time", "step_size", "relative_tolerance", "absolute_tolerance", "max_substep")
 
@@ -57,7 +57,8 @@ class Variable:
     def limits(self) -> tuple[float, float]:
         """Finite, so that one comparison with them also refuses infinity and NaN."""
         lowest, highest = self.declaration.min, self.declaration.max
-        noise = _FORGIVEN_NOISE * self.nominal if (self.role, self.declaration.type) == ("input", "Real") else 0.0
+        is_solved = self.role in ("input", "state") and self.declaration.type == "Real"
+        noise = _FORGIVEN_NOISE * self.nominal * is_solved
         largest = sys.float_info.max
         return (
             -largest if lowest is None else max(float(lowest) - noise, -largest),

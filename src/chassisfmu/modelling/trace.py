@@ -14,7 +14,7 @@ from chassisfmu.modelling.equilibrium import find_root
 from chassisfmu.modelling.graph import Graph
 from chassisfmu.modelling.integration import define_integrators
 from chassisfmu.modelling.interface import Interface, Variable
-from chassisfmu.modelling.maths import Scalar, column, signals
+from chassisfmu.modelling.maths import Scalar, column, signals, where
 from chassisfmu.modelling.tables import Lookup, TableStore
 from chassisfmu.modelling.variables import Table
 
@@ -122,9 +122,22 @@ class Trace:
         return self._collect("initial", scope, self.interface.states)
 
     def _define_tangent(self, name: str, values: Sequence[Scalar]) -> None:
-        knowns = self._point + self._parameters
-        seeds = self.graph.arguments("seeds", len(knowns))
-        changes = signals(casadi.jtimes(column(values), column(knowns), column(seeds))) if values else []
+        count = len(self._point)
+        seeds = self.graph.arguments("seeds", count + len(self._parameters))
+
+        def along(knowns: Sequence[Scalar], direction: Sequence[Scalar]) -> Sequence[Scalar]:
+            if not (values and knowns):
+                return [0.0] * len(values)
+            return signals(casadi.jtimes(column(values), column(knowns), column(direction)))
+
+        # An exponent or a root may have no derivative by its parameter. That must not spoil a solver's Jacobian.
+        asks_parameters = sum(abs(seed) for seed in seeds[count:]) > 0
+        changes = [
+            by_point + where(asks_parameters, by_parameters, 0)
+            for by_point, by_parameters in zip(
+                along(self._point, seeds[:count]), along(self._parameters, seeds[count:]), strict=True
+            )
+        ]
         self.graph.define(name, {"point": self._point, "seeds": seeds}, {"changes": changes})
 
     def _dependencies(self, values: Sequence[Scalar]) -> dict[int, list[Variable]]:
