@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _STEPS_PER_CALL = 50_000  # Between two calls Python can see Ctrl-C.
 _KEPT_MESSAGES = 20
-_INSTANCE_NAME = b"chassisfmu"  # It tells the Python kind that its log is read, so it need not print it too.
+_INSTANCE_NAME = b"chassisfmu"
 _CASTS: dict[str, Any] = {"Real": float, "Integer": round, "Boolean": bool}
 _PYTHON_CAUSE = re.compile(r"""FmiError\((['"])(.*)\1\)""")
 _listening = threading.local()
