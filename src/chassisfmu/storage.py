@@ -8,10 +8,15 @@ from pathlib import Path
 
 import platformdirs
 
+from chassisfmu.errors import InputError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It takes the place of `path` if the block ends without an error."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is a folder or a device; name a file")
+    path = path.resolve()  # A link stays, and its target is replaced.
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:

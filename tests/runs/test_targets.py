@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from chassisfmu import build
 from chassisfmu.cli import main
 from chassisfmu.vehicle import write_example
 
@@ -72,3 +73,16 @@ def test_what_is_named_is_replaced(folder):
     assert main(["road", "bump(50 mm)", "--out", "road.csv"]) == 0
     assert (folder / "road.csv").read_text() != MEASURED
     assert [main([*SWEEP, "--out", "new/table.csv"]) for _ in range(2)] == [0, 0]
+
+
+def test_a_link_is_written_through(folder):
+    (folder / "link.csv").symlink_to("road.csv")
+    assert main(["road", "bump(50 mm)", "--out", "link.csv"]) == 0
+    assert (folder / "link.csv").is_symlink()
+    assert (folder / "road.csv").read_text() != MEASURED
+
+
+def test_a_failure_of_the_python_kind_is_printed_once(folder, capfd):
+    (path,) = build(kind="python", models=["HalfCar"])
+    assert main(["simulate", str(path), "--set", "kf=-1"]) == 1
+    assert capfd.readouterr().err.count("out of range") == 1

@@ -95,8 +95,12 @@ class Slave(Fmi2Slave):
         for dropped in (type(self), self, self.log_queue):
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(dropped))
         message = str(error) if isinstance(error, FmiError) else repr(error)
-        print(f"[ERROR] {self.instance_name}: {message}", file=sys.stderr, flush=True)
+        self._print("ERROR", message)
         raise FmiError(_for_logger(message)) from None
+
+    def _print(self, level: str, message: str) -> None:
+        if self.instance_name != "chassisfmu":  # Its own runs read the log, and would show the message twice.
+            print(f"[{level}] {self.instance_name}: {message}", file=sys.stderr, flush=True)
 
     def _expect(self, function: str, mode: str) -> None:
         if self._mode != mode:
@@ -154,7 +158,7 @@ class Slave(Fmi2Slave):
         for reference in [reference for reference in self._unwarned if self._values[reference]]:
             self._unwarned.remove(reference)
             message = f"{self._program.WARNINGS[reference]} (first at time {self._values[0]:g})"
-            print(f"[WARNING] {self.instance_name}: {message}", file=sys.stderr, flush=True)
+            self._print("WARNING", message)
             self.log(_for_logger(message), Fmi2Status.warning)
 
     def _refuse_reference(self, fmi_type: str, references: Sequence[int]) -> NoReturn:
