@@ -8,18 +8,20 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from pages import ROOT, blocks
 from tools import environment, require
 
+from benchmarks.__main__ import MODULES
 from chassisfmu.models import MODELS
 from docs import update_tables
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# These install packages or run everything. tests/test_installation.py has them.
-ELSEWHERE = re.compile(r"\b(pytest|pip install|uv tool install|-m benchmarks)\b")
+# These install packages or run everything. tests/test_installation.py and the last test here have them.
+ELSEWHERE = re.compile(r"pytest|pip install|python -m benchmarks")
 
 
 def name_of(page):
@@ -61,3 +63,13 @@ def test_links_lead_to_files(page):
 def test_the_variable_tables_are_current(model):
     text = update_tables.page_of(model).read_text(encoding="utf-8")
     assert text == update_tables.updated_text(model), "run docs/update_tables.py"
+
+
+def test_the_benchmark_command_prints_the_manuals_rows():
+    """All modules would take minutes, so the others are only imported. No time is judged."""
+    require("omc")
+    assert all(callable(import_module(f"benchmarks.{name}").run) for name in MODULES)
+    printed = subprocess.check_output([sys.executable, "-m", "benchmarks", "c_host"], cwd=ROOT, text=True)
+    cases = re.findall(r"(?m)^\| .+ from C \|", printed)
+    assert len(cases) == 5
+    assert all(case in (ROOT / "docs" / "performance.md").read_text(encoding="utf-8") for case in cases)

@@ -160,6 +160,7 @@ def test_a_response_that_only_creeps_up_has_no_overshoot():
     assert (found.overshoot, np.isnan(found.peak_time)) == (0, True)
 
 
+@pytest.mark.filterwarnings("ignore:.*OutOfRange")
 def test_a_parking_manoeuvre_gives_no_understeer_gradient():
     with pytest.raises(InputError, match="speed is too low"):
         figures.ramp_steer("FullVehicle", "15 km/h")
