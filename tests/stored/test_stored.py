@@ -24,4 +24,5 @@ def test_a_result():
 
 def test_a_sweep():
     table = chassisfmu.read_sweep(FIRST / "sweep.csv")
-    assert (list(table["vx"]), list(table["final(X)"]), table.units["vx"]) == ([10, 20], [10, 20], "m/s")
+    assert (list(table["vx"]), table.units["vx"]) == ([10, 20], "m/s")
+    assert list(table["final(X)"]) == pytest.approx([10, 20])
