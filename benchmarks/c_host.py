@@ -76,8 +76,8 @@ def _large_tables(bench: _Bench) -> Row:
 def _resampled_suspension(sizes: Sequence[int]) -> Configuration:
     """Return the default suspension on finer breakpoints of travel, rate and steering."""
     model = MODELS["MappedSuspension"]
-    defaults = configure(model).values
-    values = {name: array for name, array in defaults.items() if name.startswith("f_susp_")}
+    defaults = configure(model).tables
+    values = dict(defaults)
     for axis, size in zip(model.f_susp_fmz.axes, sizes, strict=False):
         values[axis] = np.linspace(defaults[axis][0], defaults[axis][-1], size)
         for name in ("f_susp_fmz", "f_susp_geom"):

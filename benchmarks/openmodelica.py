@@ -6,10 +6,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import programs
-from chassisfmu.export.c_source import digest
 from chassisfmu.modelling.configuration import configure
 from chassisfmu.models import MappedSuspension
-from chassisfmu.storage import cache_folder, replacing
+from chassisfmu.storage import cache_folder, digest, replacing
 
 _SOURCES = Path(__file__).with_name("modelica")
 
@@ -43,9 +42,8 @@ def _export(model: str, folder: Path) -> Path:
 
 def _default_tables() -> bytes:
     lines = []
-    for name, array in configure(MappedSuspension).values.items():
-        if name.startswith("f_susp_"):
-            sizes = "".join(f"[{size}]" for size in array.shape)
-            values = repr(array.tolist()).translate(str.maketrans("[]", "{}"))
-            lines.append(f"static const double {name}{sizes} = {values};\n")
+    for name, array in configure(MappedSuspension).tables.items():
+        sizes = "".join(f"[{size}]" for size in array.shape)
+        values = repr(array.tolist()).translate(str.maketrans("[]", "{}"))
+        lines.append(f"static const double {name}{sizes} = {values};\n")
     return "".join(lines).encode()

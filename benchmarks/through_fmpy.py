@@ -75,7 +75,7 @@ def _simulate(fmu: Path, inputs: np.ndarray | None, **options: object) -> np.nda
 
 
 def _plain_fmu(model: str, folder: Path) -> Path:
-    tables = {name: value for name, value in configure(MappedSuspension).values.items() if name.startswith("f_susp")}
+    tables = configure(MappedSuspension).tables
     np.savez(folder / "tables.npz", **tables)
     script = _PLAIN / ("plain" + re.sub("([A-Z])", r"_\1", model).lower() + ".py")
     command = [

@@ -1,5 +1,6 @@
-"""Writing files so that nobody ever sees half of one, and the cache folder."""
+"""Writing files so that nobody ever sees half of one, and the cache with its keys."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -29,3 +30,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def cache_folder() -> Path:
     """Return where compiled code is kept between builds. Deleting it loses only time."""
     return Path(os.environ.get("CHASSISFMU_CACHE") or platformdirs.user_cache_dir("chassisfmu")).absolute()
+
+
+def digest(*parts: bytes | memoryview) -> str:
+    """Return a name that follows from the content, for a cache entry or a GUID."""
+    summed = hashlib.sha256()
+    for part in parts:
+        summed.update(hashlib.sha256(part).digest())
+    return summed.hexdigest()[:32]

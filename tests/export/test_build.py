@@ -38,7 +38,7 @@ def test_the_script_writes_every_model_in_both_kinds_and_says_what_for(tmp_path,
 
 
 def test_the_guid_follows_from_the_content(tmp_path, kind):
-    tables = {name: value for name, value in configure(MappedSuspension).values.items() if name.startswith("f_susp")}
+    tables = configure(MappedSuspension).tables
     changed = tables["f_susp_fmz"].copy()
     changed[0, 0, 0, 0, 0] += 1
     guids = [
@@ -52,7 +52,7 @@ def test_the_guid_follows_from_the_content(tmp_path, kind):
 
 
 def test_new_values_and_table_sizes_compile_no_code(tmp_path, fmus):
-    coarse = {name: value for name, value in configure(MappedSuspension).values.items() if name.startswith("f_susp")}
+    coarse = configure(MappedSuspension).tables
     coarse |= {name: coarse[name][::2] * 1.1 for name in ("f_susp_dz_bp", "f_susp_fmz", "f_susp_geom")}
     lines = []
     chassisfmu.build(configure(MappedSuspension, coarse | {"AntiSwayR": 0.3}), out=tmp_path, progress=lines.append)

@@ -15,8 +15,7 @@ from chassisfmu.models import MODELS
 @pytest.fixture(params=MODELS)
 def model(request, tmp_path):
     """A native FMU whose tables vary along every axis."""
-    rng, values = np.random.default_rng(0), configure(MODELS[request.param]).values
-    tables = {name: value for name, value in values.items() if name.startswith("f_susp")}
+    rng, tables = np.random.default_rng(0), configure(MODELS[request.param]).tables
     for name, roughness in (("f_susp_fmz", 20), ("f_susp_geom", 1e-3)):
         if tables:
             tables[name] = tables[name] + rng.normal(0, roughness, tables[name].shape)

@@ -202,7 +202,7 @@ def test_the_communication_step_does_not_matter(car, speed):
 
 
 def test_a_suspension_that_cannot_carry_the_body_is_an_error(tmp_path, kind, capfd):
-    tables = {name: value for name, value in configure(FullVehicle).values.items() if name.startswith("f_susp")}
+    tables = configure(FullVehicle).tables
     limp = configure(FullVehicle, tables | {"f_susp_fmz": 0 * tables["f_susp_fmz"]})
     (path,) = chassisfmu.build(limp, kind=kind, out=tmp_path)
     with Instance(path) as vehicle, pytest.raises(FMICallException, match="fmi2ExitInitializationMode"):

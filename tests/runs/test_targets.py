@@ -30,6 +30,7 @@ def contents(folder):
     [
         (["road", "B"], "road.csv: exists already"),
         (["road", "profile(road.csv, unit=m)", "--out", "road.csv"], "one of this command's inputs"),
+        (["road", "profile(unit=m, path=road.csv)", "--out", "road.csv"], "one of this command's inputs"),
         (["road", "I", "--out", "new.csv"], "none of the classes"),
         (["road", "B", "--out", "new.mat"], "written as CSV"),
         (SWEEP, "sweep.csv: exists, and is no sweep's table"),

@@ -1,7 +1,6 @@
 """Where a command writes, checked before the work is done."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -36,10 +35,10 @@ def check_folder(folder: Path) -> None:
 
 
 def _files(given: str | Path | None) -> Iterator[Path]:
+    from chassisfmu.runs.excitations import profile_file
     from chassisfmu.runs.sources import is_vehicle_file, vehicle_files
 
-    found = re.match(r"""\s*profile\s*\(\s*(?:"(.*?)"|'(.*?)'|(.*?)\s*(?:,|\)\s*$))""", str(given))
-    if found:
-        yield Path(found[found.lastindex or 0])
+    if profile := profile_file(str(given)):
+        yield profile
     elif given:
         yield from vehicle_files(Path(given), {}) if is_vehicle_file(given) else [Path(given)]

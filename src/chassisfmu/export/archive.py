@@ -15,7 +15,7 @@ from chassisfmu.modelling import packaged_slave, slave
 from chassisfmu.modelling.description import Kind, model_description
 from chassisfmu.modelling.python_program import program_source
 from chassisfmu.modelling.trace import Trace
-from chassisfmu.storage import replacing
+from chassisfmu.storage import digest, replacing
 
 _C_FILES = ("model.c", "data.c")
 _PYTHONFMU_MODULES = ("fmi2slave", "enums", "variables", "logmsg", "default_experiment", "_version")
@@ -106,7 +106,7 @@ def _guid(trace: Trace, kind: Kind, code: Mapping[str, bytes]) -> uuid.UUID:
     tables, index = trace.packed_tables
     warnings = repr(trace.interface.warnings).encode()
     content = [_xml(trace, kind, ""), tables.data, repr(index).encode(), warnings, *(code[f] for f in sorted(code))]
-    return uuid.UUID(c_source.digest(*content))
+    return uuid.UUID(digest(*content))
 
 
 def _braced(guid: uuid.UUID) -> str:

@@ -1,6 +1,5 @@
 """A traced model as C: model.c holds its structure and kernels, data.c its names, values and tables."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from importlib import resources
 from typing import ClassVar
@@ -128,13 +127,6 @@ def data_source(trace: Trace, guid: str) -> bytes:
     fields = f"{_string(guid)}, {len(interface.variables)}, variables, &tables.first, table_index"
     tail = f"}}}};\n\nPRIVATE const ModelData {_data_symbol(trace)} = {{{fields}}};\n"
     return b"".join(["\n".join(head).encode(), literals.data, tail.encode()])
-
-
-def digest(*parts: bytes | memoryview) -> str:
-    summed = hashlib.sha256()
-    for part in parts:
-        summed.update(hashlib.sha256(part).digest())
-    return summed.hexdigest()[:32]
 
 
 def _data_symbol(trace: Trace) -> str:

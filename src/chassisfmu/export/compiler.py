@@ -12,8 +12,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from chassisfmu.errors import BuildError, InputError, suggestion
-from chassisfmu.export.c_source import digest
-from chassisfmu.storage import cache_folder, replacing
+from chassisfmu.storage import cache_folder, digest, replacing
 
 # For each folder of binaries/: the library's suffix, and the targets that it holds.
 _PLATFORMS = {

@@ -42,6 +42,10 @@ class Configuration:
     def layout(self) -> SimpleNamespace:
         return SimpleNamespace(**self.values)
 
+    @property
+    def tables(self) -> dict[str, Any]:
+        return {name: self.values[name] for name in self.model.table_names()}
+
 
 def configure(model: "type[Model]", values: Mapping[str, Any] | None = None, place: str = "") -> Configuration:
     """Complete `values` with the model's defaults. Raise InputError with every problem, each after `place`."""

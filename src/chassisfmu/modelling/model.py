@@ -11,7 +11,7 @@ from chassisfmu.modelling.description import model_description
 from chassisfmu.modelling.python_program import load_program
 from chassisfmu.modelling.slave import Slave
 from chassisfmu.modelling.trace import Trace
-from chassisfmu.modelling.variables import Bus, Declaration
+from chassisfmu.modelling.variables import Breakpoints, Bus, Declaration, Table
 
 if TYPE_CHECKING:
     from chassisfmu.modelling.maths import Signal
@@ -73,6 +73,11 @@ class Model(Slave):
                 elif name in found and not callable(value):
                     found[name] = dataclasses.replace(found[name], default=value)
         return found
+
+    @classmethod
+    def table_names(cls) -> list[str]:
+        """Return the names of the tables and their breakpoints, which are given together."""
+        return [name for name, declared in cls.declarations().items() if isinstance(declared, Breakpoints | Table)]
 
     def to_xml(self, model_options: Mapping[str, str] | None = None) -> Element:
         return model_description(self._default_trace(), "python")

@@ -31,6 +31,13 @@ def road(text: str) -> Road:
     return _called(text, _ROADS, {"height": "m", "length": "m", "at": "m", "track": "m", "seed": "1"})
 
 
+def profile_file(text: str) -> Path | None:
+    """Return the file in a text such as "profile(road.txt, unit=m)", or None for any other text."""
+    found = CALL.fullmatch(text)
+    is_profile = found and found[1] == "profile" and not Path(text).is_file()
+    return Path(_parsed(text, _ROADS)[1]["path"]) if is_profile else None
+
+
 def signal(text: str, unit: str) -> Any:
     """Return what a text stands for, as an input in `unit`: "2 deg", "step(2 deg, at=1)", "sine(0.01, 1.5 Hz)"."""
     found = CALL.fullmatch(text)
@@ -64,7 +71,19 @@ def plain(item: Any) -> Any:
 
 
 def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str, str]) -> Any:
-    """Call one of `functions`. Arguments in `units` are numbers; the others are text, with or without quotes."""
+    """Call one of `functions`. Arguments in `units` are numbers; the others are text."""
+    function, given = _parsed(text, functions)
+    arguments: dict[str, Any] = {}
+    for key, value in given.items():
+        if key in units or key == "keep_grade":
+            arguments[key] = number(value, units.get(key, "1"))
+        else:
+            arguments[key] = int(value) if value.isdecimal() and key in ("distance", "left", "right") else value
+    return function(**arguments)
+
+
+def _parsed(text: str, functions: dict[str, Callable[..., Any]]) -> tuple[Callable[..., Any], dict[str, str]]:
+    """Return the function that a call names, and its arguments by name, without their quotes."""
     name, inside = CALL.fullmatch(text).groups()  # type: ignore[union-attr]
     if name not in functions:
         raise InputError(f"{text}: {name} is unknown; {suggestion(name, functions)}")
@@ -74,11 +93,5 @@ def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str
         bound = signature.bind(*(value for key, value in given if not key), **{k: v for k, v in given if k})
     except TypeError as error:
         raise InputError(f"{text}: {error}; {name} takes {', '.join(signature.parameters)}") from None
-    arguments: dict[str, Any] = {}
-    for key, value in bound.arguments.items():
-        value = value[1:-1] if value.startswith(("'", '"')) else value
-        if key in units or key == "keep_grade":
-            arguments[key] = number(value, units.get(key, "1"))
-        else:
-            arguments[key] = int(value) if value.isdecimal() and key in ("distance", "left", "right") else value
-    return functions[name](**arguments)
+    unquoted = {key: value[1:-1] if value.startswith(("'", '"')) else value for key, value in bound.arguments.items()}
+    return functions[name], unquoted

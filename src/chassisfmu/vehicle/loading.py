@@ -15,7 +15,7 @@ from chassisfmu.vehicle.document import read_document, validate
 from chassisfmu.vehicle.figures import Figure, check_figures, implausible
 from chassisfmu.vehicle.rates import Rates, design_rates
 from chassisfmu.vehicle.remarks import Remarks
-from chassisfmu.vehicle.sections import read_section, table_names
+from chassisfmu.vehicle.sections import read_section
 from chassisfmu.vehicle.values import Derived, Suspension
 
 _ON_THE_SUSPENSION = {"HalfCar": values.half_car, "Bicycle": values.bicycle, "FullVehicle": values.full_vehicle}
@@ -143,4 +143,4 @@ class _Models:
 
 
 def _has_tables(section: Mapping[str, Any]) -> bool:
-    return any(name in section for name in table_names(MappedSuspension))
+    return any(name in section for name in MappedSuspension.table_names())

@@ -7,15 +7,11 @@ import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files import read_arrays, to_si
-from chassisfmu.modelling import Breakpoints, Model, Option, Table
+from chassisfmu.modelling import Model, Option
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 
 _MAX_DIMENSIONS = 6
-
-
-def table_names(model: type[Model]) -> list[str]:
-    return [name for name, declared in model.declarations().items() if isinstance(declared, Breakpoints | Table)]
 
 
 def read_section(model: type[Model], section: Any, remarks: Remarks) -> dict[str, Any]:
@@ -29,12 +25,12 @@ def read_section(model: type[Model], section: Any, remarks: Remarks) -> dict[str
     for name, value in section.items():
         with remarks.at(f"{place} {name}"):
             declared = declarations.get(name)
-            if name == "tables" and (names := table_names(model)):
+            if name == "tables" and (names := model.table_names()):
                 if not isinstance(value, str):
                     raise InputError("must be the name of a .mat or .npz file")
                 tables = parsed(_read_tables, remarks.path.parent / value, names=tuple(names))
                 values = tables | values
-            elif declared is None and table_names(model) and name.casefold() in ("table", "tables"):
+            elif declared is None and model.table_names() and name.casefold() in ("table", "tables"):
                 raise InputError("unknown name; did you mean tables?")
             elif declared is None or isinstance(declared, Option):
                 values[name] = value
