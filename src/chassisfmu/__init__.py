@@ -37,6 +37,7 @@ _HOMES = {
     "stepper": "runs.stepper",
     "linearise": "figures.linear",
     "Result": "runs.result",
+    "Outcome": "runs.outcome",
     "read_result": "runs.result",
     # many runs
     "sweep": "sweeps.sweep",

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class ChassisError(Exception):
@@ -24,7 +25,10 @@ class BuildError(ChassisError):
 
 
 class SimulationError(ChassisError):
-    """An FMU ended a run with an error."""
+    """A run failed. Where it was one run of one model, these say when, and what came before."""
+
+    time: float | None = None
+    result: Any = None  # the run so far, as a Result
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from scipy import signal
 
 from chassisfmu import read_result, simulate
 from chassisfmu.cli import main
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.excitations import Log, bump, circle, iso8608, profile, road, sine, step
 
 
@@ -85,7 +85,7 @@ def test_a_measured_profile_however_it_was_saved(tmp_path, text, options):
     made = profile(tmp_path / "road.txt", **options)
     assert made.heights(DISTANCE) == pytest.approx(np.array([WAVES - 0.01] * 2), abs=2e-6)
     assert simulate("HalfCar", inputs=made, speed=20).time[-1] == 2.5
-    with pytest.raises(InputError, match=r"road ends after 2\.5 s"):
+    with pytest.raises(SimulationError, match=r"road ends after 2\.5 s"):
         simulate("HalfCar", 3, inputs=made, speed=20)
 
 

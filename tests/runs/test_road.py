@@ -13,7 +13,7 @@ from scipy.special import fresnel
 import chassisfmu
 from chassisfmu import bump, circle, figures, iso8608, opencrg, route, simulate, step, straight, sweep
 from chassisfmu.cli import main
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.excitations import Road, road
 from chassisfmu.tracing.trace import Trace
 
@@ -116,7 +116,7 @@ def test_a_closed_route_through_points_is_driven_round_from_where_the_car_is_put
 def test_a_run_ends_with_its_road_whatever_the_speed_does(model):
     made = route([0, 50, 100], height=[0, 0, 1])
     assert simulate(model, step=0.01, inputs=made, speed=lambda t: 5 + t).time[-1] == pytest.approx(10, abs=0.02)
-    with pytest.raises(InputError, match=r"the road ends after (10|9\.9)"):
+    with pytest.raises(SimulationError, match=r"the road ends after (10|9\.9)"):
         simulate(model, 11, 0.01, inputs=made, speed=lambda t: 5 + t)
 
 

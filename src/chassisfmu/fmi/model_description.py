@@ -10,7 +10,7 @@ from chassisfmu import __version__
 from chassisfmu.modelling import si
 from chassisfmu.modelling.roles import Casting, casting_of
 from chassisfmu.tracing.events import event_count
-from chassisfmu.tracing.interface import ScalarVariable
+from chassisfmu.tracing.interface import Interface, ScalarVariable
 from chassisfmu.tracing.trace import Trace
 
 # "pythonfmu" is the Python kind as `pythonfmu build` packs it, without shim.c.
@@ -42,7 +42,9 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
     for name, description in _LOG_CATEGORIES.items():
         SubElement(categories, "Category", name=name, description=description)
     SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
-    _add_roles(root, casting_of(trace.configuration))
+    annotations = SubElement(SubElement(root, "VendorAnnotations"), "Tool", name="chassisfmu")
+    _add_roles(annotations, casting_of(trace.configuration))
+    _add_meanings(annotations, interface)
     variables = SubElement(root, "ModelVariables")
     # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
     # Its value reference is 0, so every other one is also its variable's index in this list.
@@ -114,13 +116,26 @@ def _add_units(root: Element, names: Iterable[str]) -> None:
             SubElement(unit, "DisplayUnit", name=display, factor=repr(factor))
 
 
-def _add_roles(root: Element, casting: Casting) -> None:
-    tool = SubElement(SubElement(root, "VendorAnnotations"), "Tool", name="chassisfmu")
+def _add_roles(tool: Element, casting: Casting) -> None:
     roles = SubElement(tool, "Roles")
     for role, variable in casting.names.items():
         SubElement(roles, "Role", name=role, variable=variable)
     for motion in casting.motions:
         SubElement(roles, "Motion", motion._asdict())
+
+
+def _add_meanings(tool: Element, interface: Interface) -> None:
+    """Say what each flag means, and each state's limits. runs/stored_meanings.py reads it."""
+    for tag, references, field in (
+        ("Flag", interface.warnings, "warning"),
+        ("Limit", interface.endings, "beyond_limits"),
+    ):
+        for reference in references:
+            variable = interface.variables[reference]
+            meaning = getattr(variable.declaration, field)
+            element = SubElement(tool, tag, variable=variable.name, valueReference=str(reference), means=meaning)
+            if getattr(variable.declaration, "summary", False):
+                element.set("summary", "true")
 
 
 def _add_variable(parent: Element, variable: ScalarVariable, state_count: int) -> None:

@@ -115,12 +115,16 @@ class Constant(Declaration):
 
 @dataclass(frozen=True, eq=False)
 class State(Declaration):
-    """Integrated from `self.der.NAME`. Leaving `min` or `max` ends the run as diverged."""
+    """Integrated from `self.der.NAME`. Passing `min` or `max` ends the run.
+
+    `beyond_limits` says what that means, in words that follow "it", such as "overturned". By default it has diverged.
+    """
 
     role = "state"
 
     output: bool = field(default=True, kw_only=True)
     nominal: float = field(default=1.0, kw_only=True)
+    beyond_limits: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,12 +140,14 @@ class Held(Declaration):
 class Output(Declaration):
     """Assigned in `equations`. The `warning` of a Boolean is logged the first time that it is true.
 
+    A `summary` flag is raised by other flags too. A run's outcome names it only where none of those explains it.
     Where the model is a part, only its host sees an `internal` output.
     """
 
     role = "output"
 
     warning: str = field(default="", kw_only=True)
+    summary: bool = field(default=False, kw_only=True)
     internal: bool = field(default=False, kw_only=True)
 
 

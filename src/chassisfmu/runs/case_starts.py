@@ -36,7 +36,7 @@ class CaseStart:
     def library(self) -> CaseLibrary | None:
         """Return None where cases cannot share this start in lanes."""
         reads_a_result = not all(variable.is_settable for variable in self.was_read)  # It may follow from any value.
-        if reads_a_result or len(self.drive.times) > MAX_SAMPLES:
+        if reads_a_result or self.drive.leaves_road_at is not None or len(self.drive.times) > MAX_SAMPLES:
             return None
         varying = sorted(variable.reference for variable in self.drive.inputs)
         return case_libraries.library(self.experiment.fmu, varying, [v.reference for v in self.experiment.outputs])

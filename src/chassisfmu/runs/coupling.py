@@ -16,6 +16,7 @@ from chassisfmu.runs import builds
 from chassisfmu.runs.driven_fmu import Build, SurroundedFmu, on_road
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.instance import Drive, Instance
+from chassisfmu.runs.outcome import RangeLeft
 from chassisfmu.runs.roads.road import Road
 from chassisfmu.surroundings.ports import FEEDS, OWN_PREFIXES, SENSED, combined, with_length
 
@@ -102,9 +103,15 @@ class CoupledInstance(Instance):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._beside.__exit__(None, None, None)
-        self._errors += self._beside._errors
         self.warnings += self._beside.warnings
         super().__exit__(kind, error, traceback)
+
+    @property
+    def logged_errors(self) -> str:
+        return "; ".join(self._errors + self._beside._errors)
+
+    def ranges_left(self) -> tuple[RangeLeft, ...]:
+        return tuple(sorted(super().ranges_left() + self._beside.ranges_left(), key=lambda left: left.time))
 
     def set(self, variable: Variable, value: float) -> None:
         if variable.reference < _BESIDE:
@@ -170,7 +177,7 @@ class CoupledInstance(Instance):
 
     def run(self, drive: Drive, outputs: Sequence[Variable], hold: bool = False) -> np.ndarray:
         """The road's height goes on within an interval as it did in the last, since holding it would smooth it."""
-        rows = np.empty((len(outputs), len(drive.times)))
+        self.rows = rows = np.empty((len(outputs), len(drive.times)))
         of_car = np.array([variable.reference < _BESIDE for variable in outputs], bool)
         recorders = [
             (chosen, _Buffer(instance, [outputs[i] for i in np.flatnonzero(chosen).tolist()]))
@@ -183,6 +190,7 @@ class CoupledInstance(Instance):
         for n, time in enumerate(times):
             for chosen, port in recorders:
                 rows[chosen, n] = port.get()
+            self.recorded = n + 1
             if n == len(times) - 1:
                 break
             if n and (drive.starts[:, n] != ends[:, n - 1]).any():

@@ -13,6 +13,7 @@ from chassisfmu.fmi.native.variants import Variant
 from chassisfmu.runs import builds
 from chassisfmu.runs.fmu import Fmu, Variable, from_bytes
 from chassisfmu.runs.roads.road import Road
+from chassisfmu.runs.stored_meanings import Meanings
 from chassisfmu.storage import digest
 from chassisfmu.surroundings.ports import APPLIED
 from chassisfmu.surroundings.road_samples import LEVEL_ROAD
@@ -102,6 +103,10 @@ class DrivenFmu(SurroundedFmu):
     def variables(self) -> dict[str, Variable]:
         """Their start values are the build's; an instance has the car's."""
         return self._build.fmu.variables
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return self._build.fmu.meanings
 
     @property
     def _by_name(self) -> dict[str, list[Variable]]:

@@ -21,6 +21,7 @@ from chassisfmu.cache import remembered
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.limits import check_file, parsing
 from chassisfmu.fmi.native.variants import Variant
+from chassisfmu.runs.stored_meanings import Meanings, read_meanings
 from chassisfmu.runs.stored_roles import StoredRoles, read_roles
 from chassisfmu.storage import digest, naming_in_errors
 
@@ -75,6 +76,10 @@ class Fmu:
     @cached_property
     def roles(self) -> StoredRoles:
         return read_roles(self.content, self.name, self.is_ours)
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return read_meanings(self.content) if self.code is self else self.code.meanings
 
     @property
     def code(self) -> "Fmu":

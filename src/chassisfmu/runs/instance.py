@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import math
 import re
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,8 @@ from fmpy.fmi1 import FMICallException, printLogMessage
 
 from chassisfmu.errors import SimulationError
 from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.outcome import DIVERGED, FAILED, Outcome, RangeLeft
+from chassisfmu.runs.stored_meanings import FIRST_TIME, Meaning
 
 if TYPE_CHECKING:
     from chassisfmu.fmi.native.variants import Variant
@@ -67,6 +70,11 @@ def remembered_variables(fmu: Fmu) -> list[Variable]:
     return [v for v in fmu.variables.values() if v.reference < end and v.causality != "input"]
 
 
+def are_accepted(inputs: Sequence[Variable], values: Iterable[float]) -> bool:
+    pairs = zip(inputs, values, strict=True)
+    return all(math.isfinite(value) and v.limits[0] <= value <= v.limits[1] for v, value in pairs)
+
+
 class Drive(NamedTuple):
     """The times of a run, and the inputs that vary. Each has a row in `starts` and in `ends`, with a column a step."""
 
@@ -74,6 +82,7 @@ class Drive(NamedTuple):
     inputs: list[Variable]
     starts: np.ndarray
     ends: np.ndarray
+    leaves_road_at: float | None = None  # The times were cut there, short of the stop time that was asked for.
 
 
 def _goes_on(drive: Drive) -> list[bool]:
@@ -111,6 +120,7 @@ class Instance:
     def __init__(self, fmu: Fmu, variant: "Variant | None" = None, model_exchange: bool = False) -> None:
         self.fmu, self.fmi = fmu, fmu.binding(model_exchange)
         self.warnings: list[str] = []
+        self.rows, self.recorded = np.empty((0, 0)), 0  # of the last run, and how many of their samples are filled
         self._errors: list[str] = []
         self._variant = variant or fmu.variant
         self._type = fmi2.fmi2ModelExchange if model_exchange else fmi2.fmi2CoSimulation
@@ -139,6 +149,28 @@ class Instance:
     def logged_errors(self) -> str:
         """What the FMU has logged as errors since it was last reset or restored."""
         return "; ".join(self._errors)
+
+    def ranges_left(self) -> tuple[RangeLeft, ...]:
+        """Return the flags that were raised. A summary that rose together with a specific flag says nothing new."""
+        raised = self._first_times(self.fmu.meanings.flags) if self.fmu.is_ours else []
+        explained = {time for flag, time in raised if not flag.is_summary}
+        news = [(flag, time) for flag, time in raised if not (flag.is_summary and time in explained)]
+        return tuple(RangeLeft(flag.name, flag.text, time) for flag, time in news)
+
+    def failure(self, fallback: str, last_sample: float, may_have_diverged: bool) -> Outcome:
+        """Return the outcome after a call has failed. Another tool's FMU tells neither when nor how."""
+        cause = self.logged_errors or fallback
+        if self.fmu.is_ours:
+            with suppress(FMICallException):  # Nothing can be read before initialisation.
+                passed = self._first_times(self.fmu.meanings.limits)
+                ending = passed[0][0].text if passed else DIVERGED if may_have_diverged else FAILED
+                return Outcome(ending, max(self.fmi.getReal([0])[0], last_sample), cause, self.ranges_left())
+        return Outcome(FAILED, last_sample, cause)
+
+    def _first_times(self, meanings: Sequence[Meaning]) -> list[tuple[Meaning, float]]:
+        times = self.fmi.getReal([FIRST_TIME + meaning.reference for meaning in meanings]) if meanings else []
+        happened = [(meaning, time) for meaning, time in zip(meanings, times, strict=True) if time < math.inf]
+        return sorted(happened, key=lambda pair: pair[1])
 
     def reset(self) -> None:
         self._errors.clear()
@@ -194,7 +226,7 @@ class Instance:
 
         With `hold`, or in an FMU that cannot interpolate, each input keeps its value from the step's start.
         """
-        rows = np.empty((len(outputs), len(drive.times)))
+        self.rows = rows = np.empty((len(outputs), len(drive.times)))
         hold = hold or not self.fmu.description.coSimulation.canInterpolateInputs
         if hasattr(self.fmi.dll, "chassisfmuContinueRun"):
             self._run_in_c(drive, outputs, hold, rows)
@@ -210,7 +242,10 @@ class Instance:
         addresses = (None if array is None else array.ctypes.data for array in arrays)
         run = _Run(len(times), len(drive.inputs), len(outputs), *addresses)
         while run.recorded < run.count:  # Between two calls Python can see Ctrl-C.
-            self._call("chassisfmuContinueRun", ctypes.addressof(run))
+            try:
+                self._call("chassisfmuContinueRun", ctypes.addressof(run))
+            finally:
+                self.recorded = run.recorded
             self._check_deadline()
 
     def _run_in_python(self, drive: Drive, outputs: Sequence[Variable], hold: bool, rows: np.ndarray) -> None:
@@ -236,6 +271,7 @@ class Instance:
                 if (status := call(component, *arguments)) > fmi2.fmi2Warning:
                     raise FMICallException(function=call.__name__, status=status)
                 rows[positions, n] = values
+            self.recorded = n + 1
             self._check_deadline()
 
     def _slope_transfers(self, drive: Drive) -> list[tuple[Any, ...]]:

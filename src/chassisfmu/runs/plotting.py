@@ -42,6 +42,8 @@ def plot_result(result: "Result", names: Sequence[str]) -> Figure:
             keys = [element.removeprefix(name) for element in elements]
             beside: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
             axes.legend(lines, keys, fontsize="small", ncols=-(-len(keys) // _LEGEND_ROWS), **beside)
+    if not result.outcome.finished:
+        figure.suptitle(label(f"{result.outcome.ending} at {result.outcome.time:.4g} s", ""), color="tab:red")
     return figure
 
 

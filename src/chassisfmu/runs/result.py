@@ -9,7 +9,8 @@ import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.limits import check_file, parsing
-from chassisfmu.runs import tabular
+from chassisfmu.runs import outcome_file, tabular
+from chassisfmu.runs.outcome import FINISHED, Outcome
 
 if TYPE_CHECKING:
     import pandas
@@ -20,11 +21,17 @@ class Result(Mapping[str, np.ndarray]):
     """`result["z"]` is a signal, `result["time"]` its times, and `result["TireFz"]` a column for each element."""
 
     def __init__(
-        self, signals: Mapping[str, np.ndarray], units: Mapping[str, str], warnings: Sequence[str] = ()
+        self,
+        signals: Mapping[str, np.ndarray],
+        units: Mapping[str, str],
+        warnings: Sequence[str] = (),
+        outcome: Outcome | None = None,
     ) -> None:
         self._signals = dict(signals)
         self.units = dict(units)
         self.warnings = list(warnings)  # what the FMU logged
+        times = self._signals.get("time", ())
+        self.outcome = outcome or Outcome(FINISHED, float(times[-1]) if len(times) else 0.0)
 
     @property
     def time(self) -> np.ndarray:
@@ -42,7 +49,8 @@ class Result(Mapping[str, np.ndarray]):
         return len(self._signals)
 
     def __repr__(self) -> str:
-        return f"<Result: {len(self.time)} samples of {', '.join(self)}>"
+        ending = "" if self.outcome.finished else f"; {self.outcome.ending} at {self.outcome.time:g} s"
+        return f"<Result: {len(self.time)} samples of {', '.join(self)}{ending}>"
 
     def elements(self, name: str) -> list[str]:
         """Return the signal's name, or the names of the array's elements."""
@@ -68,8 +76,12 @@ class Result(Mapping[str, np.ndarray]):
         return frame
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Write every digit, under titles such as "z [m]". `read_result` reads it back."""
+        """Write every digit, under titles such as "z [m]". `read_result` reads it back.
+
+        The outcome of a run that failed or left a range goes beside it, into FILE.csv.outcome.json.
+        """
         tabular.write_columns(path, {tabular.title(name, self.units[name]): self[name] for name in self})
+        outcome_file.write(Path(path), self.outcome, self.time)
 
     def plot(self, *names: str, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw these signals, or all, over time. With `path` (.png, .svg or .pdf), save the figure too."""
@@ -95,4 +107,5 @@ def read_result(path: str | os.PathLike[str]) -> Result:
         if next(iter(units), None) != "time":
             raise ValueError("its first column is not the time")
         columns: Any = np.loadtxt(file, delimiter=",", ndmin=2).T
-        return Result(dict(zip(units, columns, strict=True)), units)
+        signals = dict(zip(units, columns, strict=True))
+    return Result(signals, units, outcome=outcome_file.read(path, signals["time"]))

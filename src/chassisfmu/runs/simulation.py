@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from fmpy.fmi1 import FMICallException
 from numpy.typing import ArrayLike
 
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.runs import journey
 from chassisfmu.runs.coupling import CoupledFmu, CoupledInstance
@@ -16,9 +17,10 @@ from chassisfmu.runs.driven_fmu import DrivenFmu, SurroundedFmu
 from chassisfmu.runs.excitations import CALL, number
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.inputs import Inputs, naming
-from chassisfmu.runs.instance import Drive, Instance
+from chassisfmu.runs.instance import Drive, Instance, are_accepted
 from chassisfmu.runs.journey import Journey, speed_setting
 from chassisfmu.runs.logs import Channel
+from chassisfmu.runs.outcome import FINISHED, LEFT_THE_ROAD, Outcome
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.roads.over_time import SPEED_OVER_ROAD, PassingRoad, arrival, count_on_road
 from chassisfmu.runs.signals import Points
@@ -47,7 +49,10 @@ def simulate(
     extend: bool = False,
     hold: bool = False,
 ) -> Result:
-    """Run an FMU and return its outputs after each step. A failed run raises SimulationError.
+    """Run an FMU and return its outputs after each step.
+
+    A failed run raises SimulationError, with `time` and the run so far as `result`. A result's `outcome` says how
+    the run ended, and which ranges it left.
 
     fmu: an .fmu file, a shipped model's name, a vehicle file, or your own model's file or class.
     stop_time, step: by default a log's or a measured road's end, or else the FMU's DefaultExperiment.
@@ -153,17 +158,53 @@ class Experiment:
         watches_end = self._journey.is_looked_up and self.road and math.isfinite(self.road.end)
         watched = self.fmu.find("road.distance") if watches_end else []
         with self.instance(variant) as instance:
-            drive = self.start(instance, changes or {}, self.speed if speed is None else speed)
-            recorded = instance.run(drive, self.outputs + watched, self.hold)
-        count = len(drive.times)
+            drive, outcome = self._attempt(instance, changes or {}, self.speed if speed is None else speed, watched)
+        times, rows = drive.times[: instance.recorded], instance.rows[:, : instance.recorded]
+        if not len(times):
+            rows = np.empty((len(self.outputs + watched), 0))
+        count, passed_at = len(times), drive.leaves_road_at if outcome.finished else None
         if self.road and watched:
-            count = count_on_road(self.road, drive.times, recorded[-1], self.stop_time)
-        signals = {v.name: row[:count] for v, row in zip(self.outputs, recorded, strict=False)}
-        return Result(
-            {"time": drive.times[:count].copy(), **signals},
+            count, passed_at = count_on_road(self.road, times, rows[-1])
+        if passed_at is not None:
+            outcome = self._at_road_end(outcome, passed_at, float(times[count - 1]))
+        signals = {v.name: row[:count] for v, row in zip(self.outputs, rows, strict=False)}
+        result = Result(
+            {"time": times[:count].copy(), **signals},
             {"time": "s", **{v.name: v.unit for v in self.outputs}},
             instance.warnings,
+            outcome,
         )
+        if not outcome.finished:
+            error = SimulationError(f"{self.fmu.name}: {outcome.cause}")
+            error.time, error.result = outcome.time, result
+            raise error
+        return result
+
+    def _attempt(
+        self, instance: Instance, changes: Mapping[str, object], speed: float | None, watched: list[Variable]
+    ) -> tuple[Drive, Outcome]:
+        """Run as far as the FMU goes, which leaves the samples in the instance."""
+        drive = Drive(np.array([self.start_time or 0.0]), [], np.empty((0, 1)), np.empty((0, 1)))
+        try:
+            drive = self.start(instance, changes, speed)
+            instance.run(drive, self.outputs + watched, self.hold)
+        except (FMICallException, SimulationError) as error:
+            last = max(instance.recorded - 1, 0)
+            is_in_a_step = isinstance(error, FMICallException) and instance.recorded > 0
+            may_have_diverged = is_in_a_step and all(
+                are_accepted(drive.inputs, values[:, last]) for values in (drive.starts, drive.ends)
+            )
+            cause = str(error).removeprefix(f"{self.fmu.name}: ")
+            return drive, instance.failure(cause, float(drive.times[last]), may_have_diverged)
+        return drive, Outcome(FINISHED, float(drive.times[-1]), "", instance.ranges_left())
+
+    def _at_road_end(self, outcome: Outcome, passed_at: float, last_sample: float) -> Outcome:
+        """What happened past the road's end is no part of the run."""
+        ranges_left = tuple(left for left in outcome.ranges_left if left.time <= passed_at)
+        if self.stop_time is None:
+            return Outcome(FINISHED, last_sample, "", ranges_left)
+        cause = f"it left the road: the road ends after {passed_at:g} s, before stop_time = {self.stop_time:g} s"
+        return Outcome(LEFT_THE_ROAD, passed_at, cause, ranges_left)
 
     def instance(self, variant: "Variant | None" = None) -> Instance:
         if isinstance(self.fmu, CoupledFmu):

@@ -115,6 +115,11 @@ class Interface:
             for output in self.outputs
             if (warning := getattr(output.declaration, "warning", ""))
         }
+        self.endings = {
+            state.reference: ending
+            for state in self.states
+            if (ending := getattr(state.declaration, "beyond_limits", ""))
+        }
         self._by_element = {(variable.attribute, variable.index): variable for variable in self.variables}
 
     def find(self, name: str, index: Index = (), rate: bool = False) -> ScalarVariable | None:
@@ -147,6 +152,14 @@ class Interface:
                 problems.append(f"{name}: give it a description of one line")
             if isinstance(declaration, State) and declaration.type != "Real":
                 problems.append(f"{name}: a state must be Real")
+            if isinstance(declaration, State) and declaration.beyond_limits:
+                if declaration.min is None and declaration.max is None:
+                    problems.append(f"{name}: beyond_limits needs a min or a max")
+                if declaration.beyond_limits == "finished":
+                    problems.append(f"{name}: beyond_limits names a failure, so it cannot be 'finished'")
+            texts = (getattr(declaration, field, "") for field in ("warning", "beyond_limits"))
+            if not all(isinstance(text, str) and text.isprintable() for text in texts):
+                problems.append(f"{name}: its warning or beyond_limits must be a text of one line")
             try:
                 si.base_exponents(declaration.unit)
             except ValueError as error:

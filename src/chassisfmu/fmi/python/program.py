@@ -22,6 +22,7 @@ def program_source(trace: Trace) -> str:
         "TICK_SLACK": TICK_SLACK,
         "MAX_SUBSTEP": trace.max_substep,
         "WARNINGS": interface.warnings,
+        "ENDINGS": interface.endings,
         "TABLE_INDEX": trace.packed_tables[1],
     }
     variables = ((v.name, v.role, v.declaration.type, v.start, *v.limits) for v in interface.variables)

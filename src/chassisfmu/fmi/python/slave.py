@@ -33,6 +33,7 @@ _NO_VALUE_FITS = inf, -inf
 # shim.c sends the calls that pythonfmu lacks through set_real, in these ranges of value references.
 _CHANNEL_SIZE = 1 << 28
 _CHANNELS = _SLOPE, _OTHER_DERIVATIVE, _STATE = 1, 2, 3
+_FIRST_TIME = 7 * _CHANNEL_SIZE  # plus a value reference, it reads one of the solver's `first_times`
 _Limits = dict[int, tuple[float, float]]
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -137,6 +138,7 @@ class Slave(Fmi2Slave):
     def _warn(self) -> None:
         for reference in [reference for reference in self._unwarned if self._values[reference]]:
             self._unwarned.remove(reference)
+            self._solver.first_times[reference] = self._values[0]
             message = f"{self._program.WARNINGS[reference]} (first at time {self._values[0]:g})"
             self._print("WARNING", message)
             self.log(_for_logger(message), Fmi2Status.warning)
@@ -149,6 +151,8 @@ class Slave(Fmi2Slave):
         try:
             if vrs != self._last_read or fmi_type != "Real":
                 if not self._readable[fmi_type].issuperset(vrs):
+                    if fmi_type == "Real" and all(0 <= vr - _FIRST_TIME < len(self._values) for vr in vrs):
+                        return [self._solver.first_times.get(vr - _FIRST_TIME, inf) for vr in vrs]
                     self._refuse_reference(fmi_type, vrs)
                 # The two extra items make sure of a tuple.
                 self._last_read, self._pick = list(vrs) if fmi_type == "Real" else None, itemgetter(*vrs, 0, 0)
@@ -283,7 +287,7 @@ class Slave(Fmi2Slave):
 
     @_fmi_call
     def _get_fmu_state(self) -> bytes:
-        warned = [reference not in self._unwarned for reference in self._program.WARNINGS]
+        warned = [self._solver.first_times.get(reference, inf) for reference in self._program.WARNINGS]
         payload = array("d", [_MODES.index(self._mode), self._stop_time, *warned, *self._solver.save()]).tobytes()
         return payload + self._checksum(payload)
 
@@ -294,7 +298,8 @@ class Slave(Fmi2Slave):
         if len(payload) != size or state[-4:] != self._checksum(payload):
             raise FmiError(f"the state of {len(state)} bytes is damaged, or comes from another FMU")
         mode, self._stop_time, *rest = array("d", payload)
-        self._unwarned = [reference for reference, was_warned in zip(warnings, rest, strict=False) if not was_warned]
+        self._solver.first_times = {vr: time for vr, time in zip(warnings, rest, strict=False) if time < inf}
+        self._unwarned = [reference for reference in warnings if reference not in self._solver.first_times]
         self._solver.restore(rest[len(warnings) :])
         self._enter(_MODES[int(mode)])
 

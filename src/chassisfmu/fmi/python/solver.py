@@ -24,6 +24,7 @@ class Solver:
         self.has_slopes = False
         self.is_stale = True  # the results do not follow from the point
         self.is_unprepared = True  # the states do not follow from the parameters
+        self.first_times: dict[int, float] = {}  # at which a flag was raised, or a limit with a meaning was passed
 
         self._first_held = 1 + program.INPUTS
         self._first_state = self._first_held + program.HELD
@@ -80,6 +81,9 @@ class Solver:
         values = self.values
         for reference, lowest, highest in limits:
             if not lowest <= values[reference] <= highest:
+                if (ending := self._program.ENDINGS.get(reference)) and isfinite(values[reference]):
+                    self.first_times[reference] = values[0]
+                    raise FmiError(f"it {ending}: {self.show(reference)} is past its limit (time {values[0]:g})")
                 raise FmiError(f"{self.show(reference)} {complaint} (time {values[0]:g})")
 
     # Until time moves on, a tick is done anew whenever an input is set; instance.h says why.

@@ -1,10 +1,12 @@
+from typing import Any
+
 import numpy as np
 
 from chassisfmu.modelling import Input, Model, Output, Parameter, State, atan2, cos, maximum, sin, solve, sqrt
 from chassisfmu.models.parts.vectors import cross, symmetric, turned, vector
 
 _LOWEST_SIDESLIP_SPEED = 0.5  # m/s
-_OVERTURNED = 1.2  # rad
+_UPRIGHT: dict[str, Any] = {"min": -1.2, "max": 1.2, "beyond_limits": "overturned"}  # rad
 
 
 class Body(Model):
@@ -32,8 +34,8 @@ class Body(Model):
     X = State("m", "Position along the heading psi = 0")
     Y = State("m", "Position to the right of the heading psi = 0")
     Z = State("m", "Position below the design height over a road at zero", nominal=0.01)
-    roll = State("rad", "Roll angle; positive is right side down", nominal=0.01, min=-_OVERTURNED, max=_OVERTURNED)
-    pitch = State("rad", "Pitch angle; positive is nose up", nominal=0.01, min=-_OVERTURNED, max=_OVERTURNED)
+    roll = State("rad", "Roll angle; positive is right side down", nominal=0.01, **_UPRIGHT)
+    pitch = State("rad", "Pitch angle; positive is nose up", nominal=0.01, **_UPRIGHT)
     psi = State("rad", "Heading; positive is right", nominal=0.1)
     vx = State("m/s", "Forward velocity, in body axes")
     vy = State("m/s", "Velocity to the right, in body axes", nominal=0.1)

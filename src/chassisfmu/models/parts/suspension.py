@@ -186,6 +186,7 @@ class Suspension(Model):
         "A lookup lies beyond its table's breakpoints, or beyond the data of one curve",
         type="Boolean",
         warning="a suspension lookup left its table, which is extended linearly",
+        summary=True,
     )
 
     @classmethod

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from chassisfmu.errors import InputError
 from chassisfmu.numerics import integral
 from chassisfmu.runs.fmu import Variable
 from chassisfmu.runs.instance import Drive, Instance
@@ -40,7 +39,6 @@ class PassingRoad:
             front = integral(drive.times, drive.starts[drive.inputs.index(speed)])
         else:
             front = speed * (drive.times - drive.times[0])
-        count_on_road(self._road, drive.times, front, self._stop_time)
         if len(self._inputs) == 1:
             heights = self._road.heights(front, sides=1)
         else:
@@ -54,18 +52,18 @@ class PassingRoad:
             np.concatenate([drive.starts[kept], heights]),
             np.concatenate([drive.ends[kept], next_samples(heights)]),
         )
+        count, passed_at = count_on_road(self._road, drive.times, front)
+        if passed_at is not None and self._stop_time is not None:
+            whole = Drive(whole.times[:count], whole.inputs, whole.starts[:, :count], whole.ends[:, :count], passed_at)
         self._last = drive, key, whole
         return whole
 
 
-def count_on_road(road: Road, times: np.ndarray, covered: np.ndarray, stop_time: float | None) -> int:
-    """Return how many samples lie before the road's end. If the user gave a `stop_time`, all must."""
-    if covered.max() <= road.end + _SLACK:
-        return len(times)
-    if stop_time is not None:
-        time = _passing_time(times, covered, road.end)
-        raise InputError(f"the road ends after {time:g} s, before stop_time = {stop_time:g} s")
-    return max(int((covered > road.end).argmax()), 1)
+def count_on_road(road: Road, times: np.ndarray, covered: np.ndarray) -> tuple[int, float | None]:
+    """Return how many samples lie before the road's end, and the time at which that is passed, if it is."""
+    if not (covered > road.end + _SLACK).any():
+        return len(times), None
+    return max(int((covered > road.end).argmax()), 1), _passing_time(times, covered, road.end)
 
 
 def arrival(start: float, speed: float | SpeedAt, distance: float) -> float:

@@ -87,6 +87,10 @@ COLD fmi2Status refuse_reference(Instance *instance, fmi2ValueReference referenc
 }
 
 COLD fmi2Status get_rare(Instance *instance, fmi2ValueReference reference, Type type, double *value) {
+    if (type == REAL && reference - FIRST_TIME < VALUES) {
+        *value = first_time(&instance->state, (int)(reference - FIRST_TIME));
+        return fmi2OK;
+    }
     if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
     *value = reference < VALUES ? instance->state.values[reference] : DATA.variables[reference].start;
     if (isfinite(*value) || instance->state.mode == FAILED) return fmi2OK;

@@ -15,7 +15,8 @@ typedef struct {
     double min, max; /* finite, so that comparing with them also refuses infinity and NaN */
     double start;
     Type type;
-    const char *name, *role, *warning;
+    const char *name, *role;
+    const char *meaning; /* a flag's warning, or what it means that a state passes its limits */
 } Variable;
 
 typedef struct {

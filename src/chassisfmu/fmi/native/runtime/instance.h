@@ -39,6 +39,8 @@ typedef struct {
     double last_tick, next_tick, held_before_tick[HELD + 1];
     double next_switch, after_switch;              /* in time; see events.h */
     double discrete_outputs[DISCRETE_OUTPUTS + 1]; /* at the last event */
+    double warning_times[WARNINGS + 1];
+    int passed_limit; /* the value reference of the state that ended the run, if its limits have a meaning */
     int mode, type, is_unprepared, has_slopes, is_at_tick;
     unsigned char was_warned[WARNINGS + 1], was_positive[INDICATORS + 1], has_discarded;
 } State;
@@ -197,9 +199,10 @@ HOT void refresh(Instance *instance) {
 
 COLD void log_warning(Instance *instance, int which) {
     char text[512];
-    snprintf(text, sizeof text, "%.400s (first at time %g)", DATA.variables[warning_references[which]].warning,
+    snprintf(text, sizeof text, "%.400s (first at time %g)", DATA.variables[warning_references[which]].meaning,
              instance->state.values[0]);
     instance->state.was_warned[which] = 1;
+    instance->state.warning_times[which] = instance->state.values[0];
     log_message(instance, fmi2Warning, text);
 }
 
@@ -211,11 +214,29 @@ HOT void warn(Instance *instance) {
     }
 }
 
+COLD fmi2Status refuse_limit(Instance *instance, int reference, const char *complaint) {
+    State *state = &instance->state;
+    const char *meaning = DATA.variables[reference].meaning;
+    if (!(*meaning && isfinite(state->values[reference])))
+        return fail(instance, "%s = %g %s (time %g)", SHOW(reference), complaint, state->values[0]);
+    state->passed_limit = reference;
+    return fail(instance, "it %.200s: %s = %g is past its limit (time %g)", meaning, SHOW(reference), state->values[0]);
+}
+
+/* Beyond FMI: FIRST_TIME plus a value reference reads this; see runs/stored_meanings.py. */
+enum { FIRST_TIME = 7 << 28 };
+
+COLD double first_time(const State *state, int reference) {
+    for (int i = 0; i < WARNINGS; i++)
+        if (warning_references[i] == reference && state->was_warned[i]) return state->warning_times[i];
+    return reference && reference == state->passed_limit ? state->values[0] : INFINITY;
+}
+
 HOT fmi2Status check_limits(Instance *instance, int first, int end, const char *complaint) {
     const double *values = instance->state.values;
     for (int i = first; i < end; i++)
         if (!(DATA.variables[i].min <= values[i] && values[i] <= DATA.variables[i].max))
-            return fail(instance, "%s = %g %s (time %g)", SHOW(i), complaint, values[0]);
+            return refuse_limit(instance, i, complaint);
     return fmi2OK;
 }
 

@@ -21,8 +21,9 @@ HOT fmi2Status get_of_any_type(Instance *instance, fmi2ValueReference reference,
 
 HOT fmi2Status record(Instance *instance, Run *run) {
     const size_t count = run->count, output_count = run->output_count;
-    double *sample = run->output_rows + run->recorded++;
+    double *sample = run->output_rows + run->recorded;
     for (size_t i = 0; i < output_count; i++) TRY(get_of_any_type(instance, run->outputs[i], sample + i * count));
+    run->recorded++;
     return fmi2OK;
 }
 
