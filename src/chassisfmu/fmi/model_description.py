@@ -42,9 +42,9 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
     for name, description in _LOG_CATEGORIES.items():
         SubElement(categories, "Category", name=name, description=description)
     SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
-    annotations = SubElement(SubElement(root, "VendorAnnotations"), "Tool", name="chassisfmu")
-    _add_roles(annotations, casting_of(trace.configuration))
-    _add_meanings(annotations, interface)
+    annotations = SubElement(root, "VendorAnnotations")  # FMI allows each tool one element.
+    _add_roles(SubElement(annotations, "Tool", name="chassisfmu"), casting_of(trace.configuration))
+    _add_meanings(SubElement(annotations, "Tool", name="chassisfmu.meanings"), interface)
     variables = SubElement(root, "ModelVariables")
     # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
     # Its value reference is 0, so every other one is also its variable's index in this list.
@@ -126,6 +126,7 @@ def _add_roles(tool: Element, casting: Casting) -> None:
 
 def _add_meanings(tool: Element, interface: Interface) -> None:
     """Say what each flag means, and each state's limits. runs/stored_meanings.py reads it."""
+    meanings = SubElement(tool, "Meanings")
     for tag, references, field in (
         ("Flag", interface.warnings, "warning"),
         ("Limit", interface.endings, "beyond_limits"),
@@ -133,7 +134,7 @@ def _add_meanings(tool: Element, interface: Interface) -> None:
         for reference in references:
             variable = interface.variables[reference]
             meaning = getattr(variable.declaration, field)
-            element = SubElement(tool, tag, variable=variable.name, valueReference=str(reference), means=meaning)
+            element = SubElement(meanings, tag, variable=variable.name, valueReference=str(reference), means=meaning)
             if getattr(variable.declaration, "summary", False):
                 element.set("summary", "true")
 

@@ -27,7 +27,7 @@ def read_meanings(content: bytes) -> Meanings:
     found: dict[str, list[Meaning]] = {"Flag": [], "Limit": []}
     with zipfile.ZipFile(io.BytesIO(content)) as archive, archive.open("modelDescription.xml") as file:
         for _, element in ElementTree.iterparse(file):
-            if element.tag == "Tool" and element.get("name") == "chassisfmu":
+            if element.tag == "Meanings":
                 for item in (child for child in element if child.tag in found):
                     name, reference, text = (item.attrib[key] for key in ("variable", "valueReference", "means"))
                     found[item.tag].append(Meaning(name, int(reference), text, item.get("summary") == "true"))
