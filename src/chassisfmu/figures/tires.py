@@ -1,6 +1,7 @@
 """The steady forces of a tyre property file."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,18 +27,22 @@ def tire_forces(
     speed: ArrayLike | None = None,
     pressure: float | str | None = None,
     coefficients: Mapping[str, float] | None = None,
+    beyond_ranges: str | None = None,
 ) -> "TireForces":
     """Return Fx, Fy, Mx, My and Mz of a .tir file, in its own ISO axes, from the tyre that FullVehicle runs.
 
     The conditions are numbers or arrays in SI, which broadcast, or texts like "3 deg". The load, speed and pressure
     are by default the file's. `coefficients` go before the file's, like {"LMUY": 0.8}.
+    Beyond a range of the file it warns, unless `beyond_ranges` says to "clamp" or to "extend" the formula.
     """
     # The tracer is kept out of `import chassisfmu.figures`, which cached runs start without.
     from chassisfmu.vehicle.tire_file import read_tire
     from chassisfmu.vehicle.tire_rig import TireRig
 
+    if beyond_ranges not in (None, "clamp", "extend"):
+        raise InputError(f"beyond_ranges = {beyond_ranges!r}: choose from clamp, extend")
     inflation = None if pressure is None else float(_condition("pressure", pressure, "Pa"))
-    tire = read_tire(Path(file), inflation, coefficients)
+    tire = read_tire(Path(file), inflation, coefficients, beyond_ranges)
     # Where the file is silent a car gets generic values, but here there is no such force.
     silent = {"TireCamberStiffness": 0.0, "TireTrail": 0.0, "TireRollRes": 0.0, "WhlRadius": 1.0}
     rig = TireRig(silent | tire.parameters(tire.nominal_load))
@@ -53,7 +58,14 @@ def tire_forces(
     except ValueError:
         shapes = ", ".join(str(condition.shape) for condition in conditions if condition.ndim)
         raise InputError(f"the conditions' shapes {shapes} do not broadcast; for a grid, use x[:, None]") from None
-    return rig.forces(*conditions)
+    forces = rig.forces(*conditions)
+    if forces.ranges_left and not beyond_ranges:
+        warnings.warn(
+            f"{file}: some points lie beyond its range of {' and '.join(forces.ranges_left)}. Load and inclination "
+            'are clamped there; beyond_ranges="extend" uses the formula beyond them',
+            stacklevel=2,
+        )
+    return forces
 
 
 def _condition(name: str, value: ArrayLike, unit: str) -> np.ndarray:

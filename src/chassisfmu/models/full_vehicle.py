@@ -38,11 +38,17 @@ class CarSuspension(Suspension):
     NumAxl = replace(Suspension.NumAxl, min=2, max=2)
     NumTracksByAxl = replace(Suspension.NumTracksByAxl, min=2, max=2)
 
-    beyond_path = Input("1", "The wheel is beyond the data of its path", type="Boolean", shape=4)
+    beyond_data = Input("1", "The wheel is beyond the data of its path or tyre", type="Boolean", shape=4)
+
+    OutOfRange = replace(
+        Suspension.OutOfRange,
+        description="The car is beyond a table's breakpoints, a curve's data or a range of a tyre's file",
+        warning="the car left the data of its suspension or tyres",
+    )
 
     def equations(self) -> None:
         super().equations()
-        for beyond in self.beyond_path:
+        for beyond in self.beyond_data:
             self.OutOfRange |= beyond
 
 
@@ -185,7 +191,7 @@ class FullVehicle(Model):
             wheel.strut_force, wheel.steer = suspension.force[i], suspension.steer[i]
             wheel.camber, wheel.design_camber = suspension.camber[i], suspension.design_camber[i]
             wheel.straight_steer, wheel.start_speed = suspension.straight_steer[i], self.vx0
-            suspension.beyond_path[i] = wheel.beyond_path
+            suspension.beyond_data[i] = wheel.beyond_data
 
         for sensor in self.sensor:
             sensor.body_spin = spin

@@ -84,8 +84,9 @@ class Configurations(Mapping[str, Configuration]):
         if not (tires and is_within(path, ["tire"])):
             return
         for key in schema.TireSection.model_fields:
-            # A tyre's file gives nearly every key, but never the spin inertia.
-            has_its_own = (key in tire.model_fields_set or (tire.file and key != "spin_inertia") for tire in tires)
+            # A tyre's file gives nearly every key, but never these.
+            is_in_a_file = key not in ("spin_inertia", "beyond_ranges")
+            has_its_own = (key in tire.model_fields_set or (tire.file and is_in_a_file) for tire in tires)
             if is_within(path, [f"tire.{key}"]) and all(has_its_own):
                 yield f"each axle's own goes before it; set axle.1.tire.{key} and so on"
 

@@ -17,6 +17,7 @@ from chassisfmu.vehicle.document import read_document, validate
 from chassisfmu.vehicle.overrides import changed_conditions, with_overrides
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.sections import read_section
+from chassisfmu.vehicle.tire_ranges import check_standing
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def load(path: FilePath, overrides: Mapping[str, object] | None = None, model: s
     remarks, overrides = Remarks(Path(path)), overrides or {}
     description, sections = _read(overrides, remarks)
     models = Configurations(description, sections, remarks, model)
+    remarks.stop_at_problems()
+    check_standing(description, models, remarks)
     remarks.stop_at_problems()
     for place, text in implausible(description, models.shared.rates):
         remarks.warn(place, text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle.description import Axle
@@ -11,10 +12,18 @@ from chassisfmu.vehicle.schema import TIRE_KEYS, TireSection
 from chassisfmu.vehicle.tire_file import TireFile, read_tire
 
 
+class _Options(NamedTuple):
+    """The keys that change how a file is read."""
+
+    pressure: float | None
+    coefficients: tuple[tuple[str, float], ...]
+    beyond_ranges: str | None
+
+
 def merged(common: TireSection, own: TireSection) -> TireSection:
     """Return the axle's keys over the common ones. A file of its own goes before those too."""
     if own.file is not None:
-        return own
+        return own.model_copy(update={"beyond_ranges": own.beyond_ranges or common.beyond_ranges})
     return common.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
 
 
@@ -25,9 +34,9 @@ def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
         _check_keys(tire)
         if tire.file is None:
             return
-        options = {"pressure": tire.pressure, "coefficients": tuple(tire.coefficients.items())}
-        path = remarks.path.parent / tire.file
-        file, parameters = parsed(_loaded, path, load=axle.design_tire_load, nominal_load=tire.nominal_load, **options)
+        options = _Options(tire.pressure, tuple(tire.coefficients.items()), tire.beyond_ranges)
+        path, load = remarks.path.parent / tire.file, axle.design_tire_load
+        file, parameters = parsed(_loaded, path, load=load, nominal_load=tire.nominal_load, options=options)
         for text in file.remarks:
             remarks.assume(place, text)
         from_file = {key: parameters[rule.parameter] for key, rule in TIRE_KEYS.items() if rule.parameter in parameters}
@@ -47,8 +56,10 @@ def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
 
 
 def _check_keys(tire: TireSection) -> None:
-    if tire.file is None and (tire.pressure is not None or tire.coefficients):
-        raise InputError('pressure and coefficients belong to a tyre\'s file; add one, like file = "front.tir"')
+    if tire.file is None and (tire.pressure is not None or tire.coefficients or tire.beyond_ranges):
+        raise InputError(
+            'beyond_ranges, pressure and coefficients belong to a tyre\'s file; add one, like file = "front.tir"'
+        )
     simple_only = [key for key, rule in TIRE_KEYS.items() if rule.is_simple_only and getattr(tire, key) is not None]
     if tire.file is not None and simple_only:
         raise InputError(
@@ -58,15 +69,11 @@ def _check_keys(tire: TireSection) -> None:
 
 
 def _loaded(
-    path: Path,
-    load: float | None,
-    nominal_load: float | None,
-    pressure: float | None,
-    coefficients: tuple[tuple[str, float], ...],
+    path: Path, load: float | None, nominal_load: float | None, options: _Options
 ) -> tuple[TireFile, Mapping[str, float | list[float]]]:
-    file = parsed(_read, path, pressure=pressure, coefficients=coefficients)
+    file = parsed(_read, path, options=options)
     return file, file.parameters(load or file.nominal_load, nominal_load)
 
 
-def _read(path: Path, pressure: float | None, coefficients: tuple[tuple[str, float], ...]) -> TireFile:
-    return read_tire(path, pressure, dict(coefficients))
+def _read(path: Path, options: _Options) -> TireFile:
+    return read_tire(path, options.pressure, dict(options.coefficients), options.beyond_ranges)

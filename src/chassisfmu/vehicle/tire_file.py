@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.tir import TirFile
-from chassisfmu.models.parts.tire_coefficients import NEUTRAL, QUANTITIES, SCALE_FACTORS, packed, unpacked
+from chassisfmu.models.parts.tire_coefficients import NEUTRAL, QUANTITIES, RANGES, SCALE_FACTORS, packed, unpacked
 from chassisfmu.models.parts.tire_formula import Formula
 
 _VERSIONS = {5: "PAC2002", 6: "MF 5.2", 21: "MF 5.2", 61: "MF 6.1", 62: "MF 6.2"}  # by FITTYP
@@ -15,8 +15,8 @@ _SUPPORTED = "PAC2002 and MF 5.2, 6.1 and 6.2 are read (FITTYP 5, 6, 21, 61 or 6
 _SIDES = {"LEFT": -1.0, "RIGHT": 1.0, "SYMMETRIC": -1.0, "UNKNOWN": -1.0, "": -1.0}
 
 # The unit and neutral value of all that is read. The last few end here, and do not reach the formula.
-_UNITS = QUANTITIES | {"VERTICAL_DAMPING": "N.s/m", "PRESMIN": "Pa", "PRESMAX": "Pa"}
-_NEUTRAL = NEUTRAL | {"VERTICAL_DAMPING": 0.0, "PRESMIN": 0.0, "PRESMAX": 0.0, "Q_RE0": 1.0, "LCZ": 1.0, "LIP": 1.0}
+_UNITS = QUANTITIES | {"VERTICAL_DAMPING": "N.s/m"}
+_NEUTRAL = NEUTRAL | {"VERTICAL_DAMPING": 0.0, "Q_RE0": 1.0, "LCZ": 1.0, "LIP": 1.0}
 _OTHER_NAMES = {
     "IP": "INFLPRES",
     "IP_NOM": "NOMPRES",
@@ -31,10 +31,11 @@ _OTHER_NAMES = {
 }
 _REQUIRED = ("FNOMIN", "UNLOADED_RADIUS", "PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
 _NOT_ZERO = (*_REQUIRED, "LFZO", "LCX", "LMUX", "LKX", "LCY", "LMUY", "LKY", "LCZ", "LIP")
-_ZERO_MEANS_ABSENT = ("LONGVL", "FZMAX", "PKY4", "Q_RE0")
+_ZERO_MEANS_ABSENT = ("LONGVL", "FZMAX", "PRESMAX", "PKY4", "Q_RE0")
 # Wide limits, which catch a wrong unit.
 _LIMITS = {"FNOMIN": (1, 1e7), "UNLOADED_RADIUS": (0.01, 10), "LFZO": (0.01, 100), "LONGVL": (0.01, 200)}
 _LARGEST = 1e10
+_PRESSURE_REACH = 4  # A pressure this many times above or below the nominal one is in another unit.
 _ONLY_IN_5 = ("PHY3", "LGAX", "LGAY", "LGAZ")
 _ASYMMETRIES = (
     *("PEY3", "PHY1", "PHY2", "PVY1", "PVY2", "RHX1", "RBY3", "RVY1", "RVY2", "QSX1"),
@@ -100,7 +101,10 @@ class TireFile:
 
 
 def read_tire(
-    path: Path | str, pressure: float | None = None, coefficients: Mapping[str, float] | None = None
+    path: Path | str,
+    pressure: float | None = None,
+    coefficients: Mapping[str, float] | None = None,
+    beyond_ranges: str | None = None,
 ) -> TireFile:
     """Read a .tir file. `pressure` (Pa) and `coefficients` (by name, in SI) go before the file's."""
     file = TirFile(Path(path))
@@ -110,7 +114,8 @@ def read_tire(
     values = _NEUTRAL | given
     _adopt_version(values, given, version)
     _adopt_side(file, values)
-    _adopt_pressure(file, values, pressure)
+    _adopt_ranges(file, values, beyond_ranges)
+    _adopt_pressure(file, values, pressure, beyond_ranges)
 
     unstated = [name for name, (sources, _) in _STAND_INS.items() if not any(values[key] for key in sources)]
     for name in unstated:
@@ -158,7 +163,13 @@ def _check_values(file: TirFile, given: Mapping[str, float]) -> None:
     for name, value in given.items():
         if name in _NOT_ZERO and abs(value) < 1 / _LARGEST:
             raise InputError(f"{file.place(name)}: {name} is 0, and the formula gives no force without it")
-        is_signed = name.startswith("CAM") or name not in (*_UNITS, *SCALE_FACTORS, "LCZ", "LIP", "LMUV")
+        is_signed = name.startswith(("CAM", "KPU", "ALP", "FZMIN")) or name not in (
+            *_UNITS,
+            *SCALE_FACTORS,
+            "LCZ",
+            "LIP",
+            "LMUV",
+        )
         lowest, highest = _LIMITS.get(name, (-_LARGEST if is_signed or name[:2] in ("LH", "LV") else 0, _LARGEST))
         if not lowest <= value <= highest:
             unit = f" {_UNITS[name]}" if name in _UNITS else ""
@@ -170,8 +181,6 @@ def _check_values(file: TirFile, given: Mapping[str, float]) -> None:
 def _adopt_version(values: dict[str, float], given: Mapping[str, float], version: str) -> None:
     values["version_6"] = float(version.startswith("MF 6"))
     values["VERTICAL_STIFFNESS"] *= values["LCZ"]
-    if values["CAMMIN"] >= values["CAMMAX"]:  # a range that was not filled in
-        values["CAMMIN"], values["CAMMAX"] = NEUTRAL["CAMMIN"], NEUTRAL["CAMMAX"]
     if not values["version_6"]:
         values["QSY7"] = 1 + given.get("QSY7", 0)  # PAC2002 has the load as a factor besides
         return
@@ -192,17 +201,34 @@ def _adopt_side(file: TirFile, values: dict[str, float]) -> None:
         values.update(dict.fromkeys(_ASYMMETRIES, 0.0))
 
 
-def _adopt_pressure(file: TirFile, values: dict[str, float], pressure: float | None) -> None:
-    values["INFLPRES"] = values["INFLPRES"] or values["NOMPRES"]
-    values["NOMPRES"] *= values["LIP"]
-    if pressure is None:
+def _adopt_ranges(file: TirFile, values: dict[str, float], beyond_ranges: str | None) -> None:
+    values["extends"] = float(beyond_ranges == "extend")
+    for (least, most), _, widest in RANGES.values():
+        if values[least] == values[most] == 0:  # a range that was not filled in
+            values[least], values[most] = widest
+        if values[least] > values[most]:
+            raise InputError(f"{file.place(least)}: {least} is larger than {most}")
+
+
+def _adopt_pressure(file: TirFile, values: dict[str, float], pressure: float | None, beyond_ranges: str | None) -> None:
+    stated, nominal = values["INFLPRES"] or values["NOMPRES"], values["NOMPRES"] * values["LIP"]
+    inflation = stated if pressure is None else pressure
+    values |= {"INFLPRES": inflation, "NOMPRES": nominal}
+    if not (nominal and any(values[name] for name in _PRESSURE_EFFECTS)):
+        if pressure is not None:
+            raise InputError(f"{file.path}: does not say how the tyre changes with pressure, so leave pressure out")
+        values["PRESMIN"] = values["PRESMAX"] = inflation  # It holds at that one.
         return
-    if not (values["NOMPRES"] and any(values[name] for name in _PRESSURE_EFFECTS)):
-        raise InputError(f"{file.path}: does not say how the tyre changes with pressure, so leave pressure out")
-    lowest, highest = values["PRESMIN"] or values["NOMPRES"] / 4, values["PRESMAX"] or values["NOMPRES"] * 4
-    if not lowest <= pressure <= highest:
-        raise InputError(f"{file.path}: holds from {lowest:g} to {highest:g} Pa, but the pressure is {pressure:g} Pa")
-    values["INFLPRES"] = pressure
+    reach = nominal / _PRESSURE_REACH, nominal * _PRESSURE_REACH
+    lowest = values["PRESMIN"] = values["PRESMIN"] or reach[0]
+    highest = values["PRESMAX"] = reach[1] if values["PRESMAX"] == NEUTRAL["PRESMAX"] else values["PRESMAX"]
+    is_plausible = reach[0] <= inflation <= reach[1]
+    if not is_plausible and lowest <= inflation <= highest and not lowest <= nominal <= highest:
+        raise InputError(f"{file.place('NOMPRES')}: NOMPRES is {nominal:g} Pa, and the pressure {inflation:g} Pa")
+    if not (lowest <= inflation <= highest or (is_plausible and beyond_ranges)):
+        place, name = (file.place("INFLPRES"), "INFLPRES") if pressure is None else (file.path, "the pressure")
+        advice = 'to run it all the same, add beyond_ranges = "clamp" or "extend"' if is_plausible else "check its unit"
+        raise InputError(f"{place}: holds from {lowest:g} to {highest:g} Pa, but {name} is {inflation:g} Pa; {advice}")
 
 
 def _nominal_formula(values: Mapping[str, float]) -> Formula:
@@ -211,8 +237,11 @@ def _nominal_formula(values: Mapping[str, float]) -> Formula:
 
 def _check_curves(file: TirFile, values: Mapping[str, float]) -> None:
     """Refuse a tyre that would push the way it slides."""
-    if values["FZMAX"] < values["FNOMIN"] * values["LFZO"] / 2:
-        raise InputError(f"{file.place('FZMAX')}: FZMAX is far below the nominal load")
+    if values["FZMAX"] < values["FNOMIN"] * values["LFZO"] / 2 and not values["extends"]:
+        raise InputError(
+            f"{file.place('FZMAX')}: FZMAX is far below the nominal load; check its unit, "
+            'or add beyond_ranges = "extend" to use the formula beyond it'
+        )
     nominal = _nominal_formula(values)
     if not min(nominal.pressure_effect_on_rate(), 1 + values["PPY2"] * nominal.dpi) > 0:
         raise InputError(f"{file.path}: the tyre has no stiffness left at a pressure of {values['INFLPRES']:g} Pa")

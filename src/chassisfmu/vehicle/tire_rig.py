@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from chassisfmu.modelling import Scalar
 from chassisfmu.modelling.configuration import configure
 from chassisfmu.models.parts.magic_formula import MagicFormula
-from chassisfmu.models.parts.tire_coefficients import unpacked
+from chassisfmu.models.parts.tire_coefficients import RANGES, unpacked
 from chassisfmu.tracing.evaluation import Evaluator
 
 # Points at a time. The formula's several hundred intermediate arrays then stay in the processor's cache.
@@ -26,6 +26,7 @@ class TireForces:
     Mx: np.ndarray
     My: np.ndarray
     Mz: np.ndarray
+    ranges_left: tuple[str, ...] = ()  # those of the file that some point lies beyond, such as "load"
 
     def __getitem__(self, name: str) -> np.ndarray:
         return vars(self)[name]
@@ -64,11 +65,14 @@ class TireRig:
         columns = dict(zip(("static_load", "SlipX", "SlipY", "inclination", "forward"), conditions, strict=True))
         columns = {name: column.ravel() for name, column in columns.items()}
         found = np.empty((5, conditions[0].size))
+        left = set()
         for start in range(0, found.shape[1], _BLOCK):
             block = slice(start, start + _BLOCK)
             tire = _evaluator().results(**self._values, **{name: column[block] for name, column in columns.items()})
             found[:, block] = tire["Fx"], -tire["Fy"], tire["Mx"], -tire["My"], -tire["Mz"]
-        return TireForces(*found.reshape(5, *conditions[0].shape))
+            left |= {name for name in RANGES if tire[f"{name.title().replace(' ', '')}OutOfRange"].any()}
+        Fx, Fy, Mx, My, Mz = found.reshape(5, *conditions[0].shape)
+        return TireForces(Fx, Fy, Mx, My, Mz, tuple(name for name in RANGES if name in left))
 
 
 @functools.cache

@@ -1,15 +1,22 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-from chassisfmu.modelling import Output, Parameter, Scalar, maximum, minimum, sqrt, where
+from chassisfmu.modelling import Output, Parameter, Scalar, maximum, minimum, sqrt, tan, where
 from chassisfmu.models.parts.tire import Tire, direction_of
-from chassisfmu.models.parts.tire_coefficients import packed, unpacked
+from chassisfmu.models.parts.tire_coefficients import RANGES, packed, unpacked
 from chassisfmu.models.parts.tire_formula import Formula
 
 # A relaxation length falls with the load. Below this share of the nominal one it would only shorten the solver's steps.
 _SHORTEST_RELAXATION = 0.1
 _ROLLING_SPEED = 8.0  # m/s
 _LEAST_GRIP = 1e-6
+
+# Leaving a range is reported only where it changes a force that counts.
+_LIFTING_LOAD = 0.25  # in static loads
+_CREEPING_SPEED = 3.0  # m/s; below it, a slip is mostly the carcass's deflection
+_SLIP_MARGIN = 0.005  # A tyre that rolls freely has about this much.
+INCLINATION_MARGIN = 0.002  # rad
+_SIDEWAYS = 1.5  # rad; a range of slip angles that goes this far has no end
 
 # A made-up, symmetric tyre, for a car that chooses this part and brings no file.
 _PLAIN = packed(
@@ -18,6 +25,16 @@ _PLAIN = packed(
     | {"PCY1": 1.4, "PDY1": 1, "PDY2": -0.1, "PKY1": -19, "PKY2": 2, "PVY3": -0.9, "RBY1": 19, "RBY2": 15, "RCY1": 1}
     | {"QDZ1": 0.09, "QBZ1": 11, "QCZ1": 1.2, "QSY1": 0.01}
 )
+
+
+def _range_flag(quantity: str, beyond: str = "the formula is clamped there, or extended by beyond_ranges") -> Output:
+    keys = " to ".join(RANGES[quantity].keys)
+    return Output(
+        "1",
+        f"The tyre's {quantity} is beyond its file's {keys}",
+        type="Boolean",
+        warning=f"this tyre's {quantity} left its file's range, {keys}, so {beyond}",
+    )
 
 
 class MagicFormula(Tire):
@@ -34,6 +51,13 @@ class MagicFormula(Tire):
     )
 
     My = Output("N.m", "Rolling resistance moment on the tyre; positive when rolling forward", internal=True)
+
+    LoadOutOfRange = _range_flag("load")
+    SlipRatioOutOfRange = _range_flag("slip ratio", "the formula is extended")
+    SlipAngleOutOfRange = _range_flag("slip angle", "the formula is extended")
+    InclinationOutOfRange = _range_flag("inclination")
+    PressureOutOfRange = _range_flag("pressure")
+    beyond_data = Output("1", "The tyre is beyond a range of its file", type="Boolean", internal=True)
 
     def equations(self) -> None:
         c = unpacked(self.Coefficients)
@@ -76,6 +100,24 @@ class MagicFormula(Tire):
         resistance = formula.rolling_torque(forces.Fx * self.direction(), speed)
         self.My = resistance * self.direction()
         self.rolling_torque = maximum(resistance, 0)
+        self._flag_ranges(c, kappa, alpha, mirror * self.inclination)
+
+    def _flag_ranges(self, c: SimpleNamespace, kappa: Scalar, alpha: Scalar, inclination: Scalar) -> None:
+        """The arguments are those that the formula is read at, so on a slippery road the slips are stretched."""
+        is_loaded = self.Fz > _LIFTING_LOAD * self.static_load
+        is_rolling = is_loaded & (abs(self.forward) > _CREEPING_SPEED) & (self.grip > 0)
+        # A fit that reaches a locked wheel, or one that slides sideways, has all of sliding in it.
+        least_ratio = where(c.KPUMIN > -1, c.KPUMIN, -1e9)
+        tangents = (where(abs(end) < _SIDEWAYS, tan(end), 1e9 * end) for end in (c.ALPMIN, c.ALPMAX))
+        ratio = kappa * self.direction()
+
+        self.LoadOutOfRange = is_loaded & _is_outside(self.Fz, 0, c.FZMIN, c.FZMAX)
+        self.SlipRatioOutOfRange = is_rolling & _is_outside(ratio, _SLIP_MARGIN, least_ratio, c.KPUMAX)
+        self.SlipAngleOutOfRange = is_rolling & _is_outside(alpha, _SLIP_MARGIN, *tangents)
+        self.InclinationOutOfRange = is_loaded & _is_outside(inclination, INCLINATION_MARGIN, c.CAMMIN, c.CAMMAX)
+        self.PressureOutOfRange = _is_outside(self.Pressure, 1, c.PRESMIN, c.PRESMAX)
+        slips = self.SlipRatioOutOfRange | self.SlipAngleOutOfRange
+        self.beyond_data = slips | self.LoadOutOfRange | self.InclinationOutOfRange | self.PressureOutOfRange
 
     def _relaxation_factor(self, by_load: Scalar) -> Scalar:
         """Return the load's factor on a relaxation length, faded to 1 at rest.
@@ -92,6 +134,10 @@ class MagicFormula(Tire):
         scaled.LTR = c.LTR * _ratio(self.Trail, stated.peak_trail())
         scaled.LMY = c.LMY * _ratio(self.RollRes * self.radius * self.FzNom, stated.rolling_torque(0, c.LONGVL))
         return scaled
+
+
+def _is_outside(value: Scalar, margin: float, least: Scalar, most: Scalar) -> Scalar:
+    return (value < least - margin) | (value > most + margin)
 
 
 def _ratio(wanted: Scalar, stated: Scalar) -> Scalar:

@@ -1,7 +1,9 @@
 """The coefficients of the Magic Formula, under the names of MF 6.1's tyre property files, in SI."""
 
+import math
 from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
+from typing import NamedTuple
 
 from chassisfmu.modelling import Scalar
 
@@ -10,6 +12,21 @@ def _numbered(**counts: int) -> list[str]:
     return [f"{stem}{number}" for stem, count in counts.items() for number in range(1, count + 1)]
 
 
+class Range(NamedTuple):
+    """The keys of the least and the most that a fit was made for, and their values where a file has none."""
+
+    keys: tuple[str, str]
+    unit: str
+    widest: tuple[float, float]
+
+
+RANGES = {
+    "load": Range(("FZMIN", "FZMAX"), "N", (0.0, 1e9)),
+    "slip ratio": Range(("KPUMIN", "KPUMAX"), "1", (-1e9, 1e9)),
+    "slip angle": Range(("ALPMIN", "ALPMAX"), "rad", (-math.pi / 2, math.pi / 2)),
+    "inclination": Range(("CAMMIN", "CAMMAX"), "rad", (-1.0, 1.0)),
+    "pressure": Range(("PRESMIN", "PRESMAX"), "Pa", (0.0, 1e9)),
+}
 # The unit of each that has one.
 QUANTITIES = {
     "FNOMIN": "N",
@@ -20,9 +37,7 @@ QUANTITIES = {
     "VERTICAL_STIFFNESS": "N/m",
     "LONGITUDINAL_STIFFNESS": "N/m",
     "LATERAL_STIFFNESS": "N/m",
-    "FZMAX": "N",
-    "CAMMIN": "rad",
-    "CAMMAX": "rad",
+    **{end: rule.unit for rule in RANGES.values() for end in rule.keys},
 }
 SCALE_FACTORS = [
     *("LFZO", "LCX", "LMUX", "LEX", "LKX", "LHX", "LVX", "LGAX", "LCY", "LMUY", "LEY", "LKY", "LHY", "LVY", "LGAY"),
@@ -42,10 +57,8 @@ NEUTRAL: dict[str, float] = {
     **dict.fromkeys(SCALE_FACTORS, 1.0),
     **dict.fromkeys([*_LONGITUDINAL, *_LATERAL, *_ALIGNING, *_RESIDUAL, *_OVERTURNING_AND_ROLLING], 0.0),
     **dict.fromkeys([*_RELAXATION, *_RADIUS, "LMUV"], 0.0),
+    **{key: end for rule in RANGES.values() for key, end in zip(rule.keys, rule.widest, strict=True)},
     "LONGVL": 16.7,
-    "FZMAX": 1e9,
-    "CAMMIN": -1.0,
-    "CAMMAX": 1.0,
     "PKY4": 2.0,
     "QSY7": 1.0,
 }
@@ -55,6 +68,7 @@ _TRAITS = {
     "version_6": 0.0,  # 1 for MF 6.1 and 6.2
     "estimated_x": 0.0,  # 1 if the file has no combined slip for Fx, so that RBX1, RBX2 and RCX1 are estimates
     "estimated_y": 0.0,
+    "extends": 0.0,  # 1 if the formula goes on beyond the ranges of load, inclination and pressure
 }
 _DEFAULTS = NEUTRAL | _TRAITS
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from chassisfmu.modelling import Scalar, clip, cos, maximum, minimum, sign, sin, sqrt, where
 from chassisfmu.models.parts.quick_maths import atan, exp, log, small_sin
+from chassisfmu.models.parts.tire_coefficients import RANGES
 
 _LIGHTEST = 1e-6  # in nominal loads; it keeps the stiffnesses per load finite when the tyre lifts off
 _FLATTEST = 0.05  # in nominal pressures
@@ -42,12 +43,15 @@ class Formula:
         self, c: SimpleNamespace, load: Scalar, pressure: Scalar, inclination: Scalar = 0.0, direction: Scalar = 1.0
     ) -> None:
         self.c, self.load, self.direction = c, load, direction
-        # A fit says nothing beyond the loads and inclinations that it was made for.
-        self.Fz = minimum(load, c.FZMAX)
-        self.gamma = clip(inclination, c.CAMMIN, c.CAMMAX)
-        self.sin_gamma = small_sin(self.gamma)
-        self.nominal_loads = maximum(self.Fz / (c.LFZO * c.FNOMIN), _LIGHTEST)
+        # Below the least load it is the forces per load that are held, so that a lifted tyre has none.
+        least_load, most_load = _held_within(c, "load")
+        nominal_load = c.LFZO * c.FNOMIN
+        self.Fz = minimum(load, most_load)
+        self.nominal_loads = maximum(self.Fz / nominal_load, maximum(least_load / nominal_load, _LIGHTEST))
         self.dfz = self.nominal_loads - 1
+        self.gamma = clip(inclination, *_held_within(c, "inclination"))
+        self.sin_gamma = small_sin(self.gamma)
+        pressure = clip(pressure, *_held_within(c, "pressure"))
         self.dpi = where(c.NOMPRES > 0, maximum(pressure / maximum(c.NOMPRES, 1), _FLATTEST) - 1, 0)
 
     def slip_stiffness(self) -> Scalar:
@@ -208,6 +212,12 @@ class Formula:
         growth = 4 * c.Q_FZ2 * c.FNOMIN / c.UNLOADED_RADIUS**2
         square = c.VERTICAL_STIFFNESS**2 + growth * (load / pressure_effect - c.FNOMIN)
         return pressure_effect * sqrt(maximum(square, 0))
+
+
+def _held_within(c: SimpleNamespace, quantity: str) -> list[Scalar]:
+    """A fit says nothing beyond the range that it was made for, unless its user extends it."""
+    keys, _, widest = RANGES[quantity]
+    return [where(c.extends, end, getattr(c, key)) for key, end in zip(keys, widest, strict=True)]
 
 
 def _angle(x: Scalar, C: Scalar, E: Scalar) -> Scalar:

@@ -61,7 +61,7 @@ class Wheel(Model):
     WhlRollRadius = Output("m", "Speed per spin rate when rolling freely at the static load and the initial speed")
     load = Output("1", "Force and moment on the body, were it not to accelerate", shape=6, internal=True)
     inertia = Output("1", "What the wheel adds to the body's mass matrix", shape=(6, 6), internal=True)
-    beyond_path = Output("1", "The wheel is beyond the data of its path", type="Boolean", internal=True)
+    beyond_data = Output("1", "The wheel is beyond the data of its path or tyre", type="Boolean", internal=True)
     free_slip = Output("1", "SlipX when rolling freely at the start", internal=True)
     steady_slip = Output("1", "The lateral slip that the tyre tends to", internal=True)
 
@@ -75,7 +75,8 @@ class Wheel(Model):
         path.side, path.radius, path.design_camber = self.side, self.WhlRadius, self.design_camber
         path.travel, path.travel_rate = self.SuspTravel, self.SuspRate
         path.body_spin, path.spin_momentum = spin, self.WhlInertia * self.WhlOmega
-        self.beyond_path = path.beyond_data
+        # A tyre that is not made from data has no such output.
+        self.beyond_data = path.beyond_data | getattr(self.tire, "beyond_data", False)
 
         centre = self.axle_place[:] + vector(0, self.side * self.TrackWidth / 2, -self.WhlRadius) + path.shift[:]
         tangent = path.tangent[:]

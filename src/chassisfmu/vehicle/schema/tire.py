@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -62,6 +62,7 @@ class TireSection(Section):
     file: str | None = None
     pressure: Annotated[float, in_range("Pa", 1e3, 1e7)] | None = None
     coefficients: Mapping[str, Annotated[float, in_range("", -1e10, 1e10)]] = {}
+    beyond_ranges: Literal["clamp", "extend"] | None = None
 
     radius: Annotated[float | None, TireKey("WhlRadius", 10, required=True)] = None
     vertical_rate: Annotated[float | None, TireKey("TireKz", 1e10, required=True)] = None

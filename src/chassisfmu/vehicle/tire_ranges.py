@@ -1,0 +1,51 @@
+"""A car that stands beyond a range of its tyre's file would be beyond it in every run, so its file must say how."""
+
+import math
+from collections.abc import Iterator
+
+from chassisfmu.modelling.configuration import Values
+from chassisfmu.models.parts.magic_formula import INCLINATION_MARGIN
+from chassisfmu.models.parts.tire_coefficients import RANGES, unpacked
+from chassisfmu.vehicle.configurations import Configurations
+from chassisfmu.vehicle.derive.as_built import as_built
+from chassisfmu.vehicle.derive.rates import angles_at, rest_travel
+from chassisfmu.vehicle.description import Axle, Description
+from chassisfmu.vehicle.remarks import Remarks
+
+
+def check_standing(described: Description, models: Configurations, remarks: Remarks) -> None:
+    if not any(axle.tire_file for axle in described.axles):
+        return
+    car = described
+    if "FullVehicle" in models and "FullVehicle" in models.sections:
+        car = as_built(described.name, models["FullVehicle"])
+    for given, axle in zip(described.axles, car.axles, strict=False):
+        for text in _ranges_left(car, axle, models.shared.tables):
+            place, choice = f"{axle.place}.tire", given.tire.beyond_ranges
+            if choice:
+                remarks.assume(place, f"{text}; beyond_ranges says to {choice}")
+            else:
+                remarks.problem(
+                    place,
+                    f'{text} in {given.tire.file}. Beside that file, add beyond_ranges = "clamp" to hold the formula '
+                    'at the range\'s end, or beyond_ranges = "extend" to use it beyond',
+                )
+
+
+def _ranges_left(car: Description, axle: Axle, suspension: Values | None) -> Iterator[str]:
+    if not axle.tire_file:
+        return
+    c = unpacked(axle.tire_file["TireCoefficients"])  # type: ignore[arg-type]
+    # Each has its value, its margin, and the unit that it is shown in with that unit's size.
+    standing = {"pressure": (axle.tire_file["TirePressure"], 0.0, "Pa", 1.0)}
+    if axle.sprung_load is not None:
+        standing["load"] = car.tire_load(axle), 0.0, "N", 1.0
+    if suspension:
+        camber = angles_at(suspension, axle.number, [rest_travel(suspension, axle.number, axle.sprung_load)])[0, 0]
+        standing["inclination"] = c.side * camber + 0.0, INCLINATION_MARGIN, "deg", math.radians(1)
+    for quantity, (value, margin, unit, size) in standing.items():
+        least, most = RANGES[quantity].keys
+        for key, side, direction in ((least, "below", -1), (most, "above", 1)):
+            end = getattr(c, key)
+            if direction * (value - end) > margin:
+                yield f"standing, its {quantity} of {value / size:.6g} {unit} is {side} {key} = {end / size:.6g} {unit}"
