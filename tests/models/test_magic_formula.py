@@ -14,7 +14,9 @@ from chassisfmu.modelling.configuration import configure
 from chassisfmu.models import FullVehicle
 from chassisfmu.models.parts import quick_maths
 from chassisfmu.models.parts.magic_formula import MagicFormula
+from chassisfmu.models.parts.simple_tire import SimpleTire
 from chassisfmu.tracing.evaluation import Evaluator
+from chassisfmu.vehicle.derive.evaluators import evaluator_for
 from chassisfmu.vehicle.tire_file import read_tire
 from chassisfmu.vehicle.tire_rig import TireRig
 
@@ -148,6 +150,28 @@ def test_the_road_s_grip_scales_the_whole_friction_ellipse_and_not_the_stiffness
     assert np.hypot(wet["Fx"], wet["Fy"]).max() == pytest.approx(0.3 * np.hypot(dry["Fx"], dry["Fy"]).max(), rel=0.01)
     assert part(path, grip=0.3, SlipY=1e-7)["Fy"] == pytest.approx(19.7 * 4000 * 0.8 * 1e-7, rel=2e-5)
     assert not np.any([none["Fx"], none["Fy"], none["Mz"]])
+
+
+@pytest.mark.parametrize("factor", [0.1, 0.6, 1.5])
+@pytest.mark.parametrize("changes", [None, {}, AS_PAC2002, NO_COMBINED_SLIP], ids=["simple", "6.1", "2002", "pure"])
+def test_the_tyre_s_friction_and_the_road_s_act_alike(tire, changes, factor):
+    values = {"Mu": 0.9}
+    if changes is not None:
+        found = read_tire(tire(**changes, LMUY=0.9)).parameters(4000)
+        values = {name.removeprefix("Tire"): value for name, value in found.items() if name != "WhlRadius"}
+    evaluator = evaluator_for(configure(SimpleTire if changes is None else MagicFormula))
+    chance = np.random.default_rng(1)
+    values |= {name: chance.normal(0, 0.03, 200) for name in ("SlipX", "SlipY", "inclination", "compression")}
+    values |= {"forward": np.geomspace(0.01, 50, 200), "spin": np.geomspace(0.03, 170, 200), "sideways": 0.3}
+    by_road, by_tire = evaluator.results(**values, grip=factor), evaluator.results(**values | {"Mu": 0.9 * factor})
+    for name in ("Fx", "Fy", "Mx", "Mz", "rolling_torque", "der(SlipX)", "der(SlipY)"):
+        assert by_tire[name] == pytest.approx(by_road[name], rel=1e-6, abs=1e-6), name
+
+
+def test_on_ice_camber_thrust_keeps_its_slope_and_stays_within_the_friction(part, tire):
+    path = tire(**SYMMETRIC)
+    assert part(path, grip=0.1, inclination=1e-7)["Fy"] == pytest.approx(0.86 * 4000 * 1e-7, rel=1e-4)
+    assert part(path, grip=0.1, inclination=0.2, SlipY=ANGLES)["Fy"].max() < 0.1 * 4000 * 1.01
 
 
 def test_radius_relaxation_and_load_follow_the_compression(part, tire):

@@ -67,7 +67,7 @@ class MagicFormula(Tire):
 
         rate_factor = Formula(c, self.FzNom, self.Pressure).pressure_effect_on_rate() / stated.pressure_effect_on_rate()
         self.Fz = self.load(rate_factor)
-        scaled = self._scaled(stated, friction)
+        scaled = self._scaled(stated)
         formula = Formula(scaled, self.Fz, self.Pressure, mirror * self.inclination, self.direction())
         free_radius = self.radius + Formula(c, self.static_load, c.INFLPRES).deflection()
         standing = Formula(c, self.static_load, self.Pressure)
@@ -92,7 +92,7 @@ class MagicFormula(Tire):
         stretch = 1 / maximum(grip, _LEAST_GRIP)
         kappa = slip_scale * slip_x * stretch
         alpha = -self.Cy / (stated.Fz * stated.cornering_stiffness()) * mirror * slip_y * stretch
-        forces = formula.forces(kappa, alpha, 1 / sqrt(1 + slip_y**2), grip)
+        forces = formula.forces(kappa, alpha, 1 / sqrt(1 + slip_y**2), grip, stretch)
 
         # The file's y is to the left, and its z is up.
         self.Fx, self.Fy = forces.Fx, -mirror * forces.Fy
@@ -127,10 +127,10 @@ class MagicFormula(Tire):
         share = minimum((self.forward / _ROLLING_SPEED) ** 2, 1)
         return 1 + share * (maximum(by_load, _SHORTEST_RELAXATION) - 1)
 
-    def _scaled(self, stated: Formula, friction: Scalar) -> SimpleNamespace:
+    def _scaled(self, stated: Formula) -> SimpleNamespace:
         """Return the coefficients with the scale factors that give CamberStiffness, Trail and RollRes."""
         c, scaled = stated.c, SimpleNamespace(**vars(stated.c))
-        scaled.LKYC = c.LKYC * _ratio(self.CamberStiffness, -friction * stated.Fz * stated.camber_stiffness())
+        scaled.LKYC = c.LKYC * _ratio(self.CamberStiffness, -stated.Fz * stated.camber_stiffness())
         scaled.LTR = c.LTR * _ratio(self.Trail, stated.peak_trail())
         scaled.LMY = c.LMY * _ratio(self.RollRes * self.radius * self.FzNom, stated.rolling_torque(0, c.LONGVL))
         return scaled

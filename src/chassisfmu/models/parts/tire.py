@@ -5,7 +5,7 @@ from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar, State,
 _RESTING_SLIP_LIMIT = 2.0  # in slips at which a linear tyre would reach the friction limit
 _FULL_SLIP_SPEED = 3.0  # m/s
 # On ice that limit would vanish, and a spinning wheel would need ever shorter steps.
-_LEAST_RESTING_GRIP = 0.25
+_LEAST_RESTING_FRICTION = 0.25
 # Relaxation damps nothing at rest. This carcass damping takes over, and fades with speed.
 _RESTING_DAMPING_TIME = 0.02  # s
 _DAMPING_FADE_SPEED = 2.0  # m/s
@@ -76,7 +76,7 @@ class Tire(Model):
         Assign `free_slip` first.
         """
         speed = abs(self.forward)
-        resting_friction = friction * maximum(self.grip, _LEAST_RESTING_GRIP)
+        resting_friction = maximum(friction * self.grip, _LEAST_RESTING_FRICTION)
         slip_limit = _RESTING_SLIP_LIMIT * resting_friction * self.FzNom / self.Cx + (speed / _FULL_SLIP_SPEED) ** 2
         renewal = maximum(speed, sqrt(slide_x**2 + slide_y**2 + 1e-24) / slip_limit)
         self.der.SlipX = (slide_x - renewal * self.SlipX) / relax_x

@@ -52,7 +52,7 @@ class Formula:
         self.gamma = clip(inclination, *_held_within(c, "inclination"))
         self.sin_gamma = small_sin(self.gamma)
         pressure = clip(pressure, *_held_within(c, "pressure"))
-        self.dpi = where(c.NOMPRES > 0, maximum(pressure / maximum(c.NOMPRES, 1), _FLATTEST) - 1, 0)
+        self.dpi = where(c.NOMPRES > 0, maximum(pressure / maximum(c.NOMPRES, 1e-9), _FLATTEST) - 1, 0)
 
     def slip_stiffness(self) -> Scalar:
         """Return the stiffness per load, as `cornering_stiffness` and `camber_stiffness` do."""
@@ -126,11 +126,11 @@ class Formula:
         nominal_deflection = c.FNOMIN / (c.VERTICAL_STIFFNESS * self.pressure_effect_on_rate())
         return free_radius + growth - nominal_deflection * (c.DREFF * atan(c.BREFF * loads) + c.FREFF * loads)
 
-    def forces(self, kappa: Scalar, alpha: Scalar, cos_alpha: Scalar, grip: Scalar = 1.0) -> Forces:
-        """`grip` scales the forces. For a surface with that friction, the caller divides the slips by it."""
+    def forces(self, kappa: Scalar, alpha: Scalar, cos_alpha: Scalar, grip: Scalar, stretch: Scalar) -> Forces:
+        """`grip` scales the forces. So that the slopes stay, the slips come multiplied by its inverse, `stretch`."""
         c, dfz, Fz = self.c, self.dfz, self.Fz * grip
         gamma = self.sin_gamma * c.LGAY
-        along, across = self._pure_longitudinal(kappa), self._pure_lateral(alpha, gamma)
+        along, across = self._pure_longitudinal(kappa), self._pure_lateral(alpha, gamma, stretch)
 
         slope = (c.RBX1 + c.RBX3 * gamma**2) * c.LXAL * _cos_atan(c.RBX2 * kappa)
         Gx = _weight(slope, c.RCX1, c.REX1 + c.REX2 * dfz, alpha, c.RHX1)
@@ -141,11 +141,11 @@ class Formula:
 
         # An estimated weight leaves alone what the file does say: the force where only the other direction slips.
         Fx = Fz * (Gx * along.force + c.estimated_x * (1 - Gx) * along.free_rolling)
-        kept = c.estimated_y * (1 - Gy) * across.free_rolling
+        kept = c.estimated_y * (1 - Gy) * across.free_rolling * minimum(grip, 1)  # on ice, within the friction
         Fy = Fz * (Gy * across.force + kept + induced)
 
         # In MF 6, camber thrust has no trail.
-        trailing = Gy * self._pure_lateral(alpha, gamma * (1 - c.version_6)).force + kept
+        trailing = Gy * self._pure_lateral(alpha, gamma * (1 - c.version_6), stretch).force + kept
         kappa_as_alpha = along.stiffness / across.stiffness * kappa
         trail = self._trail(alpha, kappa_as_alpha)
         residual = self._residual_torque(alpha, kappa_as_alpha, across)
@@ -161,10 +161,12 @@ class Formula:
         E = (c.PEX1 + (c.PEX2 + c.PEX3 * dfz) * dfz) * c.LEX * (1 - c.PEX4 * sign(kappa + SH) * self.direction)
         return _PureSlip(D * sin(_angle(K / (C * D) * (kappa + SH), C, E)) + SV, K, D, K * SH + SV)
 
-    def _pure_lateral(self, alpha: Scalar, gamma: Scalar) -> _PureSlip:
+    def _pure_lateral(self, alpha: Scalar, gamma: Scalar, stretch: Scalar) -> _PureSlip:
         c, dfz, rolling = self.c, self.dfz, abs(self.direction)
         K, C, D = self.cornering_stiffness(gamma), c.PCY1 * c.LCY, self.lateral_friction(gamma)
-        by_camber = c.PHY3 * c.LKYC + c.version_6 * (self._stated_camber_stiffness() - self._camber_lift()) / K
+        # The vertical shift falls with the friction. The horizontal one makes up the camber stiffness.
+        stated = where(c.version_6, self._stated_camber_stiffness(), self._camber_lift())
+        by_camber = c.PHY3 * c.LKYC * stretch + (stated * stretch - self._camber_lift()) / K
         SH = ((c.PHY1 + c.PHY2 * dfz) * c.LHY + by_camber * gamma) * rolling
         SV = ((c.PVY1 + c.PVY2 * dfz) * (c.LVY * c.LMUY) + self._camber_lift() * gamma) * rolling
         E = (c.PEY1 + c.PEY2 * dfz) * c.LEY * (1 + c.PEY5 * gamma**2 - (c.PEY3 + c.PEY4 * gamma) * sign(alpha + SH))
