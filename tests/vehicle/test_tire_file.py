@@ -3,6 +3,7 @@
 import math
 import random
 import re
+import tomllib
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tire_files import AS_PAC2002, EXAMPLE_TIRE, NO_COMBINED_SLIP, write_tire
 
 from chassisfmu.errors import InputError
 from chassisfmu.files.tir import MAX_TIR_BYTES
+from chassisfmu.vehicle import load, write_example
 from chassisfmu.vehicle.tire_file import read_tire
 
 CLEAN = read_tire(EXAMPLE_TIRE)
@@ -88,7 +90,7 @@ def test_files_as_writers_save_them(tmp_path, saved):
         ({"PEY1": "1e999"}, "line {PEY1}: PEY1 = '1e999' is not a number"),
         ({"PEY1": "1\nPEY2 2"}, "line {PEY2}: 'PEY2 2' is neither"),
         ({"PEY1": "1\nPEY1 = 2"}, "line {PEY2}: PEY1 has another value in line {PEY1}"),
-        ({"PKY1": None, "PDY1": None}, "lacks PDY1, PKY1"),
+        ({"PKY1": None, "PDX1": None}, "lacks PDX1, PKY1"),
         ({"PKY1": 19.7}, "line {PKY1}: .* ISO axes"),
         ({"PDY1": 0}, "line {PDY1}: PDY1 is 0"),
         ({"UNLOADED_RADIUS": 328}, "line {UNLOADED_RADIUS}: UNLOADED_RADIUS is 328 m"),
@@ -98,6 +100,16 @@ def test_files_as_writers_save_them(tmp_path, saved):
         ({"TYRESIDE": "'OUTER'"}, "line {TYRESIDE}: TYRESIDE is 'OUTER'"),
         ({"LENGTH": None}, "states no unit of length"),
         ({"FORCE": "'meter'"}, "line {FORCE}: FORCE: the unit"),
+        ({"FITTYP": "6\nPROPERTY_FILE_FORMAT = 'MF62'"}, "FITTYP says MF 5.2, and PROPERTY_FILE_FORMAT MF 6.2"),
+        ({"Q_V1": 180}, "line {Q_V1}: with Q_V1 = 180, LONGVL = 16.7, the growth per radius"),
+        ({"Q_V1": -0.5}, "with Q_V1 = -0.5"),
+        ({"DREFF": 25}, "line {DREFF}: with DREFF = 25, .* the rolling radius"),
+        ({"Q_RE0": 0.328}, "with Q_RE0 = 0.328"),
+        ({"VERTICAL_STIFFNESS": 230}, "line {VERTICAL_STIFFNESS}: with VERTICAL_STIFFNESS = 230, .* the deflection"),
+        ({"FNOMIN": 4, "FZMAX": 14}, "FNOMIN = 4,"),
+        ({"PKY1": -0.34}, "line {PKY1}: with PKY1 = -0.34, PKY2 = 2, the cornering stiffness"),
+        ({"PKX1": 80000}, "line {PKX1}: with PKX1 = 80000, the slip stiffness"),
+        ({"LMUY": 100}, "with PDY1 = 1, LMUY = 100, the lateral friction is 100"),
         ({"PEY1": "0 $" + "." * MAX_TIR_BYTES}, "more than the limit"),
     ],
 )
@@ -114,7 +126,7 @@ def test_what_the_file_leaves_open_is_named(tire):
     assert found.unstated == ("TireRollRes", "TireRelaxY")
     assert not {*found.unstated} & {*found.parameters(4000)}
     assert "no combined slip for Fx and Fy" in found.remarks[0]
-    assert "QSY11 (line" in found.remarks[1]
+    assert "not used: PCFY1, PCFY3, QSY11" in found.remarks[1]
 
 
 def test_pressure_and_coefficients_go_before_the_file_s(tire):
@@ -127,6 +139,70 @@ def test_pressure_and_coefficients_go_before_the_file_s(tire):
         read_tire(tire(NOMPRES=None), pressure=2e5)
     with pytest.raises(InputError, match="did you mean LMUY"):
         read_tire(EXAMPLE_TIRE, coefficients={"LMUYY": 1})
+
+
+@pytest.mark.parametrize(
+    ("changes", "version"),
+    [
+        ({"FITTYP": "62\nPROPERTY_FILE_FORMAT = 'MF62'"}, "MF 6.2"),
+        ({"FITTYP": None, "PROPERTY_FILE_FORMAT": "'MF-Tyre 6.1'"}, "MF 6.1"),
+        ({"FITTYP": None, "PROPERTY_FILE_FORMAT": "'MF_52'"}, "MF 5.2"),
+        ({"FITTYP": 52}, "MF 5.2"),
+    ],
+)
+def test_the_version_s_other_spellings(tire, changes, version):
+    assert read_tire(tire(**changes)).version == version
+
+
+@pytest.mark.parametrize("scale", [1, 0.8])
+def test_pac2002_s_load_curve_goes_before_its_vertical_stiffness(tire, scale):
+    file = read_tire(tire(**AS_PAC2002, QFZ1=12, QFZ2=40, LCZ=scale))
+    found = file.parameters(static_load=6000)
+    deflection = 1 - found["WhlRadius"] / 0.328
+    assert 4000 * scale * (12 * deflection + 40 * deflection**2) == pytest.approx(6000)
+    assert found["TireKz"] == pytest.approx(4000 * scale * (12 + 80 * deflection) / 0.328)
+    assert "not used: VERTICAL_STIFFNESS" in file.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"QSY8": "-0.4\nCONTACT_MODEL = '3D_ENVELOPING'"}, "not used: CONTACT_MODEL"),
+        ({"Q_V2": 0.03, "QFZ3": 5, "Q_FCX": 0}, "not used: Q_V2, QFZ3"),
+        ({"PHY3": 0.03, "PTY1": 2}, "not used: PHY3, PTY1"),
+        ({"FITTYP": 6}, "not used: PKY6, PKY7"),
+        ({"NOMPRES": None}, "not used: PFZ1, PCFX3, PCFY3, PPX1"),
+        ({"QSY8": "-0.4\n[DEFLECTION_LOAD_CURVE]\n0 0\n0.01 2000"}, "not used: [DEFLECTION_LOAD_CURVE]"),
+        ({"USE_MODE": 13}, "USE_MODE = 13 asks for uncombined slip"),
+    ],
+)
+def test_what_is_not_used_is_named(tire, changes, named):
+    (remark,) = read_tire(tire(**changes)).remarks
+    assert named in remark
+
+
+def test_a_coefficient_that_the_version_lacks_is_refused():
+    with pytest.raises(InputError, match="PHY3 would have no effect"):
+        read_tire(EXAMPLE_TIRE, coefficients={"PHY3": 0.03})
+
+
+@pytest.mark.parametrize(
+    ("changes", "force"),
+    [({"PCX1": 0, "PDX1": 0, "PKX1": 0}, "side force"), ({"PDY1": None, "PKY1": None}, "longitudinal force")],
+)
+def test_the_advice_for_a_fit_of_one_force_works(tire, changes, force):
+    with pytest.raises(InputError, match=f"is a fit of {force} alone") as refusal:
+        read_tire(tire(**changes))
+    advice = tomllib.loads(re.search("coefficients = {.*}", str(refusal.value))[0])
+    assert read_tire(tire(**changes), **advice).parameters(4000)["TireCx"] == pytest.approx(80e3)
+
+
+def test_a_key_replaces_a_value_that_makes_no_sense(tmp_path):
+    path = write_example(tmp_path)
+    write_tire(tmp_path / "tire.tir", LATERAL_STIFFNESS=126)
+    with pytest.raises(InputError, match=r"LATERAL_STIFFNESS = 126, .* or the key lateral_relaxation"):
+        load(path)
+    assert load(path, {"tire.lateral_relaxation": 0.5}).configurations["FullVehicle"].values["TireRelaxY"] == [0.5] * 2
 
 
 def test_mangled_files_are_refused_or_give_finite_numbers(tmp_path):

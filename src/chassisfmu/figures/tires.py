@@ -43,6 +43,8 @@ def tire_forces(
         raise InputError(f"beyond_ranges = {beyond_ranges!r}: choose from clamp, extend")
     inflation = None if pressure is None else float(_condition("pressure", pressure, "Pa"))
     tire = read_tire(Path(file), inflation, coefficients, beyond_ranges)
+    for doubt in tire.doubts.values():
+        warnings.warn(doubt, stacklevel=2)
     # Where the file is silent a car gets generic values, but here there is no such force.
     silent = {"TireCamberStiffness": 0.0, "TireTrail": 0.0, "TireRollRes": 0.0, "WhlRadius": 1.0}
     rig = TireRig(silent | tire.parameters(tire.nominal_load))

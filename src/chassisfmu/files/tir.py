@@ -38,6 +38,12 @@ class TirLine:
     line: int
     text: str  # without quotes and comment
 
+    @property
+    def value(self) -> float | None:
+        """The number as it is written, or None if the text is no finite number."""
+        value = float(self.text.lower().replace("d", "e")) if _NUMBER.fullmatch(self.text) else math.nan
+        return value if math.isfinite(value) else None
+
 
 class TirFile:
     """The entries of a .tir file by their keys, in capitals. Writers differ on a key's section, so any will do."""
@@ -46,6 +52,7 @@ class TirFile:
         check_file(path, MAX_TIR_BYTES)
         self.path = path
         self.entries: dict[str, list[TirLine]] = {}
+        self.tables: set[str] = set()  # the sections that hold rows
         self._units: dict[str, list[TirLine]] = {}
         section = ""
         for number, whole_line in enumerate(read_text(path).split("\n"), 1):
@@ -57,6 +64,8 @@ class TirFile:
                 found.setdefault(entry[1].upper(), []).append(TirLine(section, number, _unquoted(entry[2])))
             elif line and (line.startswith("[") or _KEYS_ONLY.fullmatch(section)):
                 raise InputError(f"{path}, line {number}: {line[:60]!r} is neither [SECTION] nor KEY = value")
+            elif line:
+                self.tables.add(section)
         if not self.entries:
             raise InputError(f"{path}: is not a tyre property file: it has no lines like FNOMIN = 4000")
 
@@ -78,8 +87,8 @@ class TirFile:
         return values[0] * math.prod(self._size(base) ** power for base, power in _POWERS[unit].items())
 
     def _parse(self, key: str, entry: TirLine) -> float:
-        value = float(entry.text.lower().replace("d", "e")) if _NUMBER.fullmatch(entry.text) else math.nan
-        if not math.isfinite(value):
+        value = entry.value
+        if value is None:
             hint = "; write a decimal point, and nothing between the thousands" if "," in entry.text else ""
             raise InputError(f"{self.path}, line {entry.line}: {key} = {entry.text[:40]!r} is not a number{hint}")
         return value

@@ -40,9 +40,17 @@ def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
         for text in file.remarks:
             remarks.assume(place, text)
         from_file = {key: parameters[rule.parameter] for key, rule in TIRE_KEYS.items() if rule.parameter in parameters}
+        for key, rule in TIRE_KEYS.items():
+            if rule.parameter in file.doubts and getattr(tire, key) is None:
+                raise InputError(f"{file.doubts[rule.parameter]}, or the key {key}")
         if overruling := [key for key in from_file if getattr(tire, key) is not None and key != "nominal_load"]:
             remarks.assume(place, f"these keys go before the values of {tire.file}: {', '.join(overruling)}")
         unused = [key for key in from_file if getattr(common, key) is not None and getattr(tire, key) is None]
+        if axle.given.tire.file:
+            unused += [key for key in ("pressure", "coefficients") if getattr(common, key)]
+            unused += [
+                key for key, rule in TIRE_KEYS.items() if rule.is_simple_only and getattr(common, key) is not None
+            ]
         if unused:
             remarks.assume(place, f"{tire.file} goes before these keys of [tire]: {', '.join(unused)}")
         keys = (

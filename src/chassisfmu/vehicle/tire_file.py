@@ -1,22 +1,25 @@
 """From a tyre property file to the parameters of the Magic Formula tyre."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.tir import TirFile
 from chassisfmu.models.parts.tire_coefficients import NEUTRAL, QUANTITIES, RANGES, SCALE_FACTORS, packed, unpacked
 from chassisfmu.models.parts.tire_formula import Formula
+from chassisfmu.vehicle.tire_sense import check_curves, check_traits, nominal_formula
+from chassisfmu.vehicle.tire_unused import unused_entries
+from chassisfmu.vehicle.tire_version import is_version_6, version_of
 
-_VERSIONS = {5: "PAC2002", 6: "MF 5.2", 21: "MF 5.2", 61: "MF 6.1", 62: "MF 6.2"}  # by FITTYP
-_SUPPORTED = "PAC2002 and MF 5.2, 6.1 and 6.2 are read (FITTYP 5, 6, 21, 61 or 62)"
 _SIDES = {"LEFT": -1.0, "RIGHT": 1.0, "SYMMETRIC": -1.0, "UNKNOWN": -1.0, "": -1.0}
 
 # The unit and neutral value of all that is read. The last few end here, and do not reach the formula.
 _UNITS = QUANTITIES | {"VERTICAL_DAMPING": "N.s/m"}
-_NEUTRAL = NEUTRAL | {"VERTICAL_DAMPING": 0.0, "Q_RE0": 1.0, "LCZ": 1.0, "LIP": 1.0}
+_NEUTRAL = NEUTRAL | {"VERTICAL_DAMPING": 0.0, "Q_FZ1": 0.0, "Q_RE0": 1.0, "LCZ": 1.0, "LIP": 1.0}
 _OTHER_NAMES = {
     "IP": "INFLPRES",
     "IP_NOM": "NOMPRES",
@@ -27,9 +30,15 @@ _OTHER_NAMES = {
     "QPFZ1": "PFZ1",
     "QRE0": "Q_RE0",
     "QV1": "Q_V1",
+    "QFZ1": "Q_FZ1",
     "QFZ2": "Q_FZ2",
 }
-_REQUIRED = ("FNOMIN", "UNLOADED_RADIUS", "PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
+# What each force needs, with a passenger car's values for a fit that has only the other.
+_NEEDED_FOR = {
+    "longitudinal force": {"PCX1": 1.6, "PDX1": 1.1, "PKX1": 20},
+    "side force": {"PCY1": 1.4, "PDY1": 1, "PKY1": -20, "PKY2": 2},
+}
+_REQUIRED = ("FNOMIN", "UNLOADED_RADIUS", *(name for names in _NEEDED_FOR.values() for name in names))
 _NOT_ZERO = (*_REQUIRED, "LFZO", "LCX", "LMUX", "LKX", "LCY", "LMUY", "LKY", "LCZ", "LIP")
 _ZERO_MEANS_ABSENT = ("LONGVL", "FZMAX", "PRESMAX", "PKY4", "Q_RE0")
 # Wide limits, which catch a wrong unit.
@@ -37,14 +46,17 @@ _LIMITS = {"FNOMIN": (1, 1e7), "UNLOADED_RADIUS": (0.01, 10), "LFZO": (0.01, 100
 _LARGEST = 1e10
 _PRESSURE_REACH = 4  # A pressure this many times above or below the nominal one is in another unit.
 _ONLY_IN_5 = ("PHY3", "LGAX", "LGAY", "LGAZ")
+_ONLY_IN_6 = ("PKY6", "PKY7", "PPY5")
+# Either the carcass's stiffness gives a relaxation length, or coefficients state it.
+_RELAXATIONS = (
+    (("LONGITUDINAL_STIFFNESS", "PCFX1", "PCFX2", "PCFX3"), ("PTX1", "PTX2", "PTX3", "LSGKP")),
+    (("LATERAL_STIFFNESS", "PCFY1", "PCFY2", "PCFY3"), ("PTY1", "PTY2", "LSGAL")),
+)
 _ASYMMETRIES = (
     *("PEY3", "PHY1", "PHY2", "PVY1", "PVY2", "RHX1", "RBY3", "RVY1", "RVY2", "QSX1"),
     *("QBZ4", "QDZ3", "QDZ6", "QDZ7", "QEZ4", "QHZ1", "QHZ2", "SSZ1"),
 )
 _PRESSURE_EFFECTS = [name for name in NEUTRAL if name.startswith("PP") or name in ("PFZ1", "QSY8", "PCFX3", "PCFY3")]
-_FORMULA_SECTIONS = re.compile(r"(SCALING|LONGITUDINAL|LATERAL|ALIGNING|OVERTURNING|ROLLING)_COEFFICIENTS")
-# Turn slip, the belt's mass and low-speed damping, which every file lists and the manual says are left out.
-_LEFT_OUT = ("LMP", "LGYR", "QTZ1", "MBELT", "PTX4", "PTY3")
 
 # A parameter, the coefficients that speak of it, and a curve for it to scale if the file has none of them.
 _STAND_INS = {
@@ -68,6 +80,7 @@ class TireFile:
     values: Mapping[str, float]
     unstated: tuple[str, ...]  # the parameters that the file says nothing of
     remarks: tuple[str, ...]
+    doubts: Mapping[str, str]  # why the file's value of a parameter cannot be used, by that parameter
 
     @property
     def nominal_load(self) -> float:
@@ -79,7 +92,9 @@ class TireFile:
         standing, nominal = Formula(c, static_load, c.INFLPRES), Formula(c, load, c.INFLPRES)
         radius = c.UNLOADED_RADIUS * self.values["Q_RE0"] - standing.deflection()
         if not radius > c.UNLOADED_RADIUS / 2:
-            raise InputError(f"{self.path}: a load of {static_load:.0f} N presses this tyre flat")
+            raise InputError(
+                f"{self.path}: with its VERTICAL_STIFFNESS, a load of {static_load:.0f} N presses this tyre flat"
+            )
         relax_x, relax_y = nominal.relaxation_lengths()
         found = {
             "WhlRadius": radius,
@@ -108,11 +123,13 @@ def read_tire(
 ) -> TireFile:
     """Read a .tir file. `pressure` (Pa) and `coefficients` (by name, in SI) go before the file's."""
     file = TirFile(Path(path))
-    version = _version(file)
-    given = _given_values(file, coefficients or {})
+    version, own = version_of(file), _own_values(coefficients or {})
+    given = _given_values(file, own)
+    _check_forces(file, given)
     _check_values(file, given)
     values = _NEUTRAL | given
     _adopt_version(values, given, version)
+    _adopt_vertical_spring(file, values, own)
     _adopt_side(file, values)
     _adopt_ranges(file, values, beyond_ranges)
     _adopt_pressure(file, values, pressure, beyond_ranges)
@@ -120,40 +137,51 @@ def read_tire(
     unstated = [name for name, (sources, _) in _STAND_INS.items() if not any(values[key] for key in sources)]
     for name in unstated:
         values.update(_STAND_INS[name][1])
-    _check_curves(file, values)
-    remarks = _estimate_combined_slip(values) + _unused_coefficients(file)
-    return TireFile(file.path, version, values, tuple(unstated), tuple(remarks))
+    check_curves(file, values)
+    doubts = check_traits(file, values, unstated)
+    remarks = _estimate_combined_slip(values)
+
+    dropped = _dropped(given, values)
+    if ignored := [name for name in own if name in dropped]:
+        raise InputError(f"coefficients: {', '.join(ignored)} would have no effect on {file.path}, a fit of {version}")
+    used = [key for key in (*_NEUTRAL, *_OTHER_NAMES) if _OTHER_NAMES.get(key, key) not in dropped]
+    remarks += unused_entries(file, used)
+    return TireFile(file.path, version, values, tuple(unstated), tuple(remarks), doubts)
 
 
-def _version(file: TirFile) -> str:
-    fit_type, form = file.number("FITTYP"), file.word("PROPERTY_FILE_FORMAT")
-    if form not in ("", "USER", "PAC2002", "MF_05", "MF-TYRE", "MF_TYRE", "MFTYRE", "SWIFT-TYRE"):
-        raise InputError(f"{file.place('PROPERTY_FILE_FORMAT')}: the format is {form[:40]}; only {_SUPPORTED}")
-    if fit_type is None and form in ("PAC2002", "MF_05"):
-        return "PAC2002"
-    if fit_type is None:
-        raise InputError(
-            f"{file.path}: has no FITTYP under [MODEL], which says what its coefficients mean; {_SUPPORTED}"
-        )
-    if fit_type not in _VERSIONS:
-        raise InputError(f"{file.place('FITTYP')}: FITTYP is {fit_type:g}; only {_SUPPORTED}")
-    return _VERSIONS[int(fit_type)]
+def _own_values(coefficients: Mapping[str, float]) -> dict[str, float]:
+    own = {}
+    for key, value in coefficients.items():
+        name = _OTHER_NAMES.get(key.upper(), key.upper())
+        if name not in _NEUTRAL:
+            raise InputError(f"coefficients.{key} is unknown; {suggestion(key, _NEUTRAL)}")
+        own[name] = float(value)
+    return own
 
 
-def _given_values(file: TirFile, coefficients: Mapping[str, float]) -> dict[str, float]:
+def _given_values(file: TirFile, own: Mapping[str, float]) -> dict[str, float]:
     given: dict[str, float] = {}
     for key in (*_NEUTRAL, *_OTHER_NAMES):
         name = _OTHER_NAMES.get(key, key)
         value = file.number(key, _UNITS.get(name, "1"))
         if value is not None and given.setdefault(name, value) != value:
             raise InputError(f"{file.place(key)}: {key} is another name for {name}, whose value differs; delete one")
-    for key, value in coefficients.items():
-        name = _OTHER_NAMES.get(key.upper(), key.upper())
-        if name not in _NEUTRAL:
-            raise InputError(f"coefficients.{key} is unknown; {suggestion(key, _NEUTRAL)}")
-        given[name] = float(value)
+    for name in own:
         file.entries.pop(name, None)  # so that no message blames the file's line
-    return {name: value for name, value in given.items() if value or name not in _ZERO_MEANS_ABSENT}
+    return {name: value for name, value in {**given, **own}.items() if value or name not in _ZERO_MEANS_ABSENT}
+
+
+def _check_forces(file: TirFile, given: Mapping[str, float]) -> None:
+    """A rig often measures one force alone. Its fit then has no peak and no stiffness for the other."""
+    for (force, needed), (other, others) in permutations(_NEEDED_FOR.items()):
+        _, peak, stiffness, *_ = needed
+        if not (given.get(peak) or given.get(stiffness)) and all(map(given.get, others)):
+            absent = [name for name in needed if not given.get(name)]
+            generic = ", ".join(f"{name} = {needed[name]}" for name in absent)
+            raise InputError(
+                f"{file.path}: is a fit of {other} alone, or is cut short: {', '.join(absent)} are 0 or missing. "
+                f"A car needs the {force} too. For a passenger car's, put coefficients = {{ {generic} }} beside it"
+            )
 
 
 def _check_values(file: TirFile, given: Mapping[str, float]) -> None:
@@ -179,16 +207,42 @@ def _check_values(file: TirFile, given: Mapping[str, float]) -> None:
 
 
 def _adopt_version(values: dict[str, float], given: Mapping[str, float], version: str) -> None:
-    values["version_6"] = float(version.startswith("MF 6"))
-    values["VERTICAL_STIFFNESS"] *= values["LCZ"]
-    if not values["version_6"]:
+    is_6 = is_version_6(version)
+    values["version_6"] = float(is_6)
+    unused = list(_ONLY_IN_5 if is_6 else _ONLY_IN_6)
+    for by_carcass, stated in _RELAXATIONS:
+        uses_carcass = values[by_carcass[0]] > 0 and (is_6 or values[stated[0]] <= 0)
+        unused += stated if uses_carcass or values[stated[0]] <= 0 else ()
+        unused += () if uses_carcass else by_carcass
+    values.update({name: NEUTRAL[name] for name in unused})
+    if not is_6:
         values["QSY7"] = 1 + given.get("QSY7", 0)  # PAC2002 has the load as a factor besides
+
+
+def _adopt_vertical_spring(file: TirFile, values: dict[str, float], own: Mapping[str, float]) -> None:
+    """The load is FNOMIN LCZ (Q_FZ1 x + Q_FZ2 x²) at x radii of deflection. VERTICAL_STIFFNESS is its nominal slope."""
+    if values["Q_FZ1"] <= 0 or ("VERTICAL_STIFFNESS" in own and "Q_FZ1" not in own):
+        values["Q_FZ1"] = 0.0
+        values["VERTICAL_STIFFNESS"] *= values["LCZ"]
         return
-    values.update({name: NEUTRAL[name] for name in _ONLY_IN_5})
-    if values["LONGITUDINAL_STIFFNESS"]:
-        values["PTX1"] = 0.0
-    if values["LATERAL_STIFFNESS"]:
-        values["PTY1"] = 0.0
+    values["Q_FZ2"] *= values["LCZ"]
+    square = (values["LCZ"] * values["Q_FZ1"]) ** 2 + 4 * values["Q_FZ2"]
+    if square <= 0:
+        raise InputError(f"{file.place('QFZ2')}: with this QFZ1 and QFZ2 the tyre cannot carry FNOMIN")
+    values["VERTICAL_STIFFNESS"] = values["FNOMIN"] / values["UNLOADED_RADIUS"] * math.sqrt(square)
+
+
+def _dropped(given: Mapping[str, float], values: Mapping[str, float]) -> list[str]:
+    """Return the coefficients that say something, and that the file's version or its other entries leave out."""
+    ends = [key for rule in RANGES.values() for key in rule.keys]
+    replaced = [name for name in given if values[name] == _NEUTRAL[name] and name not in (*ends, "QSY7")]
+    replaced += [name for name in given if re.match("R[BC][XY]", name) and values[name] != given[name]]
+    if not values["NOMPRES"]:
+        replaced += _PRESSURE_EFFECTS
+    stiffness = given.get("VERTICAL_STIFFNESS", 0) * values["LCZ"]
+    if values["Q_FZ1"] and not math.isclose(stiffness, values["VERTICAL_STIFFNESS"], rel_tol=0.01):
+        replaced.append("VERTICAL_STIFFNESS")
+    return [name for name in replaced if given.get(name, _NEUTRAL[name]) != _NEUTRAL[name]]
 
 
 def _adopt_side(file: TirFile, values: dict[str, float]) -> None:
@@ -231,37 +285,9 @@ def _adopt_pressure(file: TirFile, values: dict[str, float], pressure: float | N
         raise InputError(f"{place}: holds from {lowest:g} to {highest:g} Pa, but {name} is {inflation:g} Pa; {advice}")
 
 
-def _nominal_formula(values: Mapping[str, float]) -> Formula:
-    return Formula(unpacked(packed(values)), values["FNOMIN"] * values["LFZO"], values["INFLPRES"])
-
-
-def _check_curves(file: TirFile, values: Mapping[str, float]) -> None:
-    """Refuse a tyre that would push the way it slides."""
-    if values["FZMAX"] < values["FNOMIN"] * values["LFZO"] / 2 and not values["extends"]:
-        raise InputError(
-            f"{file.place('FZMAX')}: FZMAX is far below the nominal load; check its unit, "
-            'or add beyond_ranges = "extend" to use the formula beyond it'
-        )
-    nominal = _nominal_formula(values)
-    if not min(nominal.pressure_effect_on_rate(), 1 + values["PPY2"] * nominal.dpi) > 0:
-        raise InputError(f"{file.path}: the tyre has no stiffness left at a pressure of {values['INFLPRES']:g} Pa")
-    if not Formula(nominal.c, 0.0, values["INFLPRES"]).vertical_rate() > 0:
-        raise InputError(f"{file.place('Q_FZ2')}: Q_FZ2 is too large for this VERTICAL_STIFFNESS")
-    if not nominal.cornering_stiffness() < 0:
-        raise InputError(
-            f"{file.place('PKY1')}: with this PKY1 a positive slip angle gives a positive Fy. "
-            "A .tir file is in ISO axes, where it gives a negative one; export the fit in those"
-        )
-    if not nominal.slip_stiffness() > 0:
-        raise InputError(f"{file.place('PKX1')}: with this PKX1 a driven wheel would brake")
-    for name, friction in (("PDX1", nominal.longitudinal_friction()), ("PDY1", nominal.lateral_friction())):
-        if not 0.01 <= abs(friction) <= 5:
-            raise InputError(f"{file.place(name)}: {name} gives a friction of {abs(friction):g}, not 0.01 to 5")
-
-
 def _estimate_combined_slip(values: dict[str, float]) -> list[str]:
     """Without weights, a locked wheel would steer as well as a rolling one. These give about a friction ellipse."""
-    nominal = _nominal_formula(values)
+    nominal = nominal_formula(values)
     along = abs(float(nominal.slip_stiffness() / nominal.longitudinal_friction()))
     across = abs(float(nominal.cornering_stiffness() / nominal.lateral_friction()))
     forces = []
@@ -271,14 +297,3 @@ def _estimate_combined_slip(values: dict[str, float]) -> list[str]:
             values.update({f"RB{axis}1": other, f"RB{axis}2": own, f"RC{axis}1": 1.0, f"estimated_{axis.lower()}": 1.0})
             forces.append(f"F{axis.lower()}")
     return [f"the file has no combined slip for {' and '.join(forces)}; a friction ellipse stands in"] if forces else []
-
-
-def _unused_coefficients(file: TirFile) -> list[str]:
-    known = {*_NEUTRAL, *_OTHER_NAMES, *_LEFT_OUT}
-    unused = [
-        f"{key} (line {entries[0].line})"
-        for key, entries in file.entries.items()
-        if key not in known and _FORMULA_SECTIONS.fullmatch(entries[0].section)
-        if file.number(key) != (1 if key.startswith("L") else 0)
-    ]
-    return [f"these coefficients are unknown, and not used: {', '.join(unused[:20])}"] if unused else []
