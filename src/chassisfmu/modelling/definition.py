@@ -37,6 +37,7 @@ class Definition(Members):
     time: Signal
     der: Any
     _settle: Callable[[Sequence[str], Sequence[str], Mapping[str, Scalar]], None]
+    _solve: Callable[[Sequence[str], Callable[[], Sequence[Scalar]], Mapping[str, Scalar]], None]
 
     def __init_subclass__(cls) -> None:
         """A host that states no solver setting takes it from those of its parts that do."""
@@ -83,6 +84,20 @@ class Definition(Members):
         if "_settle" not in self._members:
             raise InputError("settle finds the state that a run starts in, so call it in `initial`")
         self._settle(adjust, until_steady, holding or {})
+
+    def refine_start(
+        self,
+        adjust: Sequence[str],
+        residuals: Callable[[], Sequence[Scalar]],
+        holding: Mapping[str, Scalar] | None = None,
+    ) -> None:
+        """In `initial`: as `settle`, but until the numbers that `residuals` returns are 0, each falling with its state.
+
+        Where no such states lie near the present ones, those stay.
+        """
+        if "_solve" not in self._members:
+            raise InputError("refine_start moves the state that a run starts in, so call it in `initial`")
+        self._solve(adjust, residuals, holding or {})
 
     @classmethod
     def declarations(cls, values: Mapping[str, object] | None = None) -> Mapping[str, Declaration]:

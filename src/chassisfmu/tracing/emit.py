@@ -86,6 +86,9 @@ class Emitter:
     def call(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
         raise NotImplementedError
 
+    def inversion(self, name: str, size: int, elements: list[str]) -> str:
+        raise NotImplementedError
+
     def preparation(self, count: int) -> Kernel:
         parameters = [self.graph.node("parameter", detail=position) for position in range(count)]
         return Kernel("prepare", {"parameters": parameters}, {"k": self.prepared})
@@ -113,10 +116,15 @@ class Emitter:
                 outputs.setdefault(number, []).append((array, position))
         for number in [n for n in outputs if n in text] + self.ordered(order[::-1]):
             operation, arguments, detail = nodes[number]
-            if operation == "call":
+            if number in text:
+                pass
+            elif operation == "call":
                 text[number] = f"v{number}"
                 yield self.call(text[number], self.graph.kernels[detail], [text[a] for a in arguments])
-            elif number not in text:
+            elif operation == "inverse":
+                text[number] = f"v{number}"
+                yield self.inversion(text[number], detail, [text[a] for a in arguments])
+            else:
                 text[number] = self.expression(number, [text[argument] for argument in self._operands(number)])
                 is_name = operation in ("const", "result")
                 is_large = len(text[number]) > _MAX_INLINE_LENGTH or self.graph.in_lanes[number] or operation == "visit"

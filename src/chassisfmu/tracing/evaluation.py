@@ -16,10 +16,18 @@ from chassisfmu.tracing.python_source import PRELUDE, PythonEmitter
 _ARRAY_PRELUDE = """\
 from numpy import arccos as acos, arcsin as asin, arctan as atan, arctan2 as atan2, power as pow
 from numpy import cos, divide, exp, fabs, floor, inf, log, nan, searchsorted, sign, sin, sqrt, tan, tanh, where
+import numpy
 
 
 def index_up_to(position, last):
     return where(position > 0.0, where(position < last, position, last), 0).astype(int)
+
+
+def invert(elements, size):
+    stacked = numpy.stack(numpy.broadcast_arrays(*elements), axis=-1)
+    matrices = stacked.reshape(*stacked.shape[:-1], size, size)
+    is_regular = numpy.linalg.det(matrices)[..., None, None] != 0
+    return numpy.moveaxis(numpy.linalg.inv(where(is_regular, matrices, nan)).reshape(stacked.shape), -1, 0)
 
 
 def repeat(kernel, arguments, carried):

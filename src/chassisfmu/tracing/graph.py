@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 import casadi
 
-from chassisfmu.modelling.maths import Scalar, Signal, column, expression_of
+from chassisfmu.modelling.maths import Scalar, Signal, column, expression_of, signals
 
 _OPERATION_NAMES = {getattr(casadi, name): name[3:].lower() for name in dir(casadi) if name.startswith("OP_")}
 _OPERATION_CODES = {name: code for code, name in _OPERATION_NAMES.items()}
-_OPAQUE = ("parameter", "argument", "cell", "index", "entry", "call", "result")
+_OPAQUE = ("parameter", "argument", "cell", "index", "entry", "call", "inverse", "result")
 # Larger kernels gain little from inlining, and would take long to compile five times over.
 _MAX_INLINED_NODES = 150
 
 
 class Node(NamedTuple):
-    """`operation` is one of CasADi's, or: const, parameter, argument, cell, index, entry, call, result.
+    """`operation` is one of CasADi's, or: const, parameter, argument, cell, index, entry, call, inverse, result.
 
     Those of `lanes`, `kept_cells` and `elementary` come only once CasADi is done.
     """
@@ -73,7 +73,7 @@ class Graph:
             self.nodes.append(Node._make(fields))
             if operation == "const":
                 self._constants[number] = float(detail)
-            varies = operation in ("argument", "cell", "index", "call", "pack", "visit")
+            varies = operation in ("argument", "cell", "index", "call", "inverse", "pack", "visit")
             self.static.append(not varies and all(self.static[argument] for argument in arguments))
             has_lanes = operation != "lane" and any(self.in_lanes[argument] for argument in arguments)
             self.in_lanes.append(has_lanes or operation == "pack")
@@ -178,6 +178,13 @@ class Graph:
             if number not in copies:
                 copies[number] = self.node(operation, [copies.get(operand, operand) for operand in operands], detail)
         return [self.symbol(copies.get(result, result)) for result in results]
+
+    def inverse(self, matrix: casadi.SX) -> casadi.SX:
+        """Return the inverse, which the runtime computes in loops. Nothing is differentiated through it."""
+        size = matrix.size1()
+        inverse = self.node("inverse", self.record(signals(casadi.densify(matrix.T))), size)
+        by_rows = [self.symbol(self.node("result", (inverse,), position)) for position in range(size * size)]
+        return casadi.reshape(column(by_rows), size, size).T
 
     def reachable(self, roots: Iterable[int]) -> list[int]:
         """Return the nodes that `roots` need, each after its arguments."""

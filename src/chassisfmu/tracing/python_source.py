@@ -39,6 +39,18 @@ def repeat(kernel, arguments, carried):
     return results
 
 
+def invert(elements, size):
+    rows = [[*elements[i * size : (i + 1) * size], *(float(i == j) for j in range(size))] for i in range(size)]
+    for pivot in range(size):
+        best = max(range(pivot, size), key=lambda row: abs(rows[row][pivot]))
+        rows[pivot], rows[best] = rows[best], rows[pivot]
+        scale = 1.0 / rows[pivot][pivot] if rows[pivot][pivot] else nan
+        top = [value * scale for value in rows[pivot]]
+        rows = [[value - row[pivot] * above for value, above in zip(row, top)] for row in rows]
+        rows[pivot] = top
+    return [value for row in rows for value in row[size:]]
+
+
 exp, asin, acos, tan, floor = map(as_in_c, (math.exp, math.asin, math.acos, math.tan, math.floor))
 log, pow = as_in_c(math.log, -inf), as_in_c(math.pow, inf)
 
@@ -79,6 +91,9 @@ class PythonEmitter(Emitter):
         given = _tuple(arguments)
         call = f"repeat({kernel.name}, {given}, {kernel.carried})" if kernel.carried else f"{kernel.name}({given})"
         return f"{self._elements(name, len(results))} = {call}"
+
+    def inversion(self, name: str, size: int, elements: list[str]) -> str:
+        return f"{self._elements(name, size * size)} = invert({_tuple(elements)}, {size})"
 
     def _elements(self, array: str, count: int) -> str:
         return _tuple(self.element(array, position) for position in range(count))

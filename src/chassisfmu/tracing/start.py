@@ -1,20 +1,21 @@
 """Tracing `initial`: each part's, and then its host's, on the states of the whole model."""
 
 import functools
+import math
 from collections.abc import Callable, Mapping, Sequence
-
-import casadi
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.definition import Definition
-from chassisfmu.modelling.maths import Scalar, column
+from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
 from chassisfmu.modelling.members import Slot
 from chassisfmu.tracing import scope as scopes
-from chassisfmu.tracing.equilibrium import find_root
+from chassisfmu.tracing.equilibrium import Root, find_root
 from chassisfmu.tracing.graph import Graph
 from chassisfmu.tracing.interface import ScalarVariable
 from chassisfmu.tracing.template import Pin
 from chassisfmu.tracing.wiring import Copy, Site, Wiring
+
+_MAX_TRIES, _OPTIONAL_TRIES = 2000, 100
 
 
 class _Computed(Slot):
@@ -38,6 +39,8 @@ class Start:
         # By the node that the variable has while the model runs.
         self._slots = {template.knowns[v.reference]: Slot(v.name, v.start) for v in remembered}
         self._present: tuple[list[Scalar], Wiring] | None = None
+        self._holding: dict[Site, Scalar] = {}  # the inputs that are overridden while a root is sought
+        self._roots: list[tuple[Root, list[int], list[int]]] = []  # each with its unknowns and its residuals
         for copy in root.walk():
             is_sampled = copy.template.structure.period
             if is_sampled or copy.template.structure.model.initial is not Definition.initial:
@@ -46,6 +49,17 @@ class Start:
                     scope.tick_origin = scope.time
                 scopes.run(scope, "initial")
         self.nodes = graph.record([slot.value for slot in self._slots.values()])
+
+    def differentiable(self) -> list[Signal]:
+        """Return `nodes` with one more Newton step on each root. That gives the derivatives that its search hides."""
+        graph = self._graph
+        stepped: dict[int, Scalar] = {}
+        for root, unknowns, residuals in self._roots:
+            found = graph.record(root.values)
+            at_root = Wiring(graph, {(self._root, old): new for old, new in zip(unknowns, found, strict=True)})
+            left = graph.expressions([at_root.node((self._root, residual)) for residual in residuals], stepped)
+            stepped |= zip(found, signals(column(root.values) + root.inverse @ column(left)), strict=True)
+        return graph.expressions(self.nodes, stepped)
 
     def wiring(self, changes: Mapping[Site, Scalar] | None = None) -> Wiring:
         """Return the model's equations at the states so far, with some sites changed."""
@@ -58,6 +72,7 @@ class Start:
 
         scope = copy.template.scope(functools.partial(self._slot, copy), pin_slot_for)
         scope._members["_settle"] = functools.partial(self._settle, copy)
+        scope._members["_solve"] = functools.partial(self._solve, copy)
         return scope
 
     def _slot(self, copy: Copy, variable: ScalarVariable) -> Slot:
@@ -69,29 +84,55 @@ class Start:
     def _at_present(self) -> Wiring:
         values = [slot.value for slot in self._slots.values()]
         if not self._present or any(new is not old for new, old in zip(values, self._present[0], strict=True)):
-            self._present = values, self.wiring()
+            self._present = values, self.wiring(self._holding)
         return self._present[1]
 
     def _settle(
         self, copy: Copy, adjust: Sequence[str], until_steady: Sequence[str], holding: Mapping[str, Scalar]
     ) -> None:
-        graph, interface, outermost = self._graph, copy.template.interface, self._root.template
-        unknowns, steady = _named(interface.states, adjust), _named(interface.derivatives, until_steady)
-        if len(unknowns) != len(steady):
-            raise InputError(f"settle adjusts {len(unknowns)} states to make {len(steady)} steady; they must match")
-        states = self._running.nodes(copy, [unknown.reference for unknown in unknowns])
-        held = {site: value for name, value in holding.items() for site in _input_sites(copy, name)}
+        interface = copy.template.interface
+        count, steady = len(_named(interface.states, adjust)), _named(interface.derivatives, until_steady)
+        if count != len(steady):
+            raise InputError(f"settle adjusts {count} states to make {len(steady)} steady; they must match")
+        self._solve(copy, adjust, lambda: [self._slot(copy, rate).get() for rate in steady], holding, is_optional=False)
 
-        def residuals(guess: Sequence[Scalar]) -> casadi.SX:
-            trial = {(self._root, state): value for state, value in zip(states, guess, strict=True)}
-            rates = self.wiring(held | trial).nodes(copy, [rate.reference for rate in steady])
-            return column(graph.expressions(rates, dict(zip(graph.record(guess), guess, strict=True))))
+    def _solve(
+        self,
+        copy: Copy,
+        adjust: Sequence[str],
+        residuals: Callable[[], Sequence[Scalar]],
+        holding: Mapping[str, Scalar],
+        is_optional: bool = True,
+    ) -> None:
+        """Without a root the states become NaN, which fails the start, or if it `is_optional` they stay as they are."""
+        graph, variables = self._graph, _named(copy.template.interface.states, adjust)
+        slots = [self._slot(copy, variable) for variable in variables]
+        guess, unknowns = [slot.value for slot in slots], graph.arguments(f"unknowns_{len(self._roots)}", len(slots))
+        self._holding = {site: value for name, value in holding.items() for site in _input_sites(copy, name)}
+        for slot, unknown in zip(slots, unknowns, strict=True):
+            slot.value = unknown
+        exact = graph.record(residuals())
+        if len(exact) != len(slots):
+            raise InputError(f"{len(slots)} states are adjusted to make {len(exact)} numbers vanish; they must match")
+        read = set(graph.reachable(exact))
+        causes = graph.symbols(node for node in self._root.template.knowns.values() if node in read)
+        nominals, tries = [variable.nominal for variable in variables], _OPTIONAL_TRIES if is_optional else _MAX_TRIES
+        root = find_root(graph, unknowns, self._through_kernel(exact, read), guess, nominals, causes, tries)
+        self._roots.append((root, graph.record(unknowns), exact))
+        self._holding = {}
+        for slot, value, before in zip(slots, root.values, guess, strict=True):
+            slot.value = where(root.is_found, value, before if is_optional else math.nan)
 
-        knowns = [graph.symbol(node) for node in outermost.knowns.values() if node not in self._slots]
-        guess = [self._slots[state].value for state in states]
-        solution = find_root(graph, residuals, guess, [unknown.nominal for unknown in unknowns], knowns)
-        for state, value in zip(states, solution, strict=True):
-            self._slots[state].value = value
+    def _through_kernel(self, residuals: list[int], read: set[int]) -> list[int]:
+        """Return the residuals with the rates from the model's own kernel, if that serves. It is compiled for speed."""
+        graph, interface, wiring = self._graph, self._root.template.interface, self._at_present()
+        if "derivatives" not in graph.kernels or any(copy is not self._root for copy, _ in self._holding):
+            return residuals
+        nodes = wiring.nodes(self._root, [variable.reference for variable in interface.point])
+        point = [graph.symbol(n) if n in read else v.start for n, v in zip(nodes, interface.point, strict=True)]
+        rates = wiring.nodes(self._root, [rate.reference for rate in interface.derivatives])
+        called = dict(zip(rates, graph.call("derivatives", point), strict=True))
+        return graph.record(graph.expressions(residuals, {n: rate for n, rate in called.items() if n not in nodes}))
 
 
 def _input_sites(copy: Copy, name: str) -> list[Site]:

@@ -37,8 +37,8 @@ class Trace:
             state_count = len(interface.states)
 
             results = graph.expressions(assembly.results)
-            graph.define("initial", {"point": point}, {"states": graph.symbols(assembly.start.nodes)})
             graph.define("derivatives", {"point": point}, {"rates": graph.symbols(assembly.results[:state_count])})
+            graph.define("initial", {"point": point}, {"states": graph.symbols(assembly.start.nodes)})
             graph.define("evaluate", {"point": point}, {"results": graph.symbols(assembly.results)})
             after_tick = assembly.held_after_tick()
             if interface.held:
@@ -46,7 +46,8 @@ class Trace:
                 graph.define("next_tick", {"point": point}, {"time": [next_tick]})
                 graph.define("tick", {"point": point}, {"held": graph.symbols(after_tick)})
                 self._define_tangent("tick_tangent", graph.expressions(after_tick))
-            self._define_tangent("initial_tangent", graph.expressions(assembly.start.nodes))
+            starts = assembly.start.differentiable() if with_tangents else graph.symbols(assembly.start.nodes)
+            self._define_tangent("initial_tangent", starts)
             self._define_tangent("tangent", results)
             define_events(graph, interface, point)
             self.is_linear = define_integrators(graph, interface, configuration.model, point, results[:state_count])

@@ -16,7 +16,7 @@ _HOT_KERNELS = ("evaluate", "derivatives", "divide", "substep", "ramp_substep", 
 # The runtime calls a kernel in several places, and a larger one is not worth a copy in each.
 _MAX_INLINED_STATEMENTS = 250
 # A larger kernel that does not run at every step never repays the seconds that optimising it takes.
-_MAX_OPTIMISED_STATEMENTS = 2500
+_MAX_OPTIMISED_LENGTH = 60_000  # characters
 _FUNCTIONS = ("sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "tanh", "exp", "log", "floor", "fabs")
 
 
@@ -111,6 +111,10 @@ class CEmitter(Emitter):
         call = f"repeat({kernel.name}, {passed}, {kernel.carried})" if kernel.carried else f"{kernel.name}({passed})"
         return f"{self.number_type} {name}[{len(results)}]; {call};"
 
+    def inversion(self, name: str, size: int, elements: list[str]) -> str:
+        matrices = f"{self.number_type} {name}[] = {{{', '.join(elements)}}}, {name}_beside[{size * size}]"
+        return f"{matrices}; invert({name}, {name}_beside, {size});"
+
     def cell_functions(self) -> Iterator[str]:
         """For each visit, what finds its new cell and computes the values that are kept of it."""
         for site, cell in enumerate(self.kept.cells):
@@ -136,11 +140,11 @@ class CEmitter(Emitter):
             parameters.insert(0, "Workspace *RESTRICT w")
             body.insert(0, "KERNEL_LOCALS;")
         listed, is_hot = ", ".join(parameters), kernel.name in self._hot
-        is_seldom_run = kernel.name in ("prepare", "initial", "tangent") or kernel.carried > 0
+        is_seldom_run = kernel.name in ("prepare", "initial", "tangent") or kernel.name.startswith("settle")
         if is_hot and self._has_lanes and kernel.name != "divide":
             names = ", ".join(["w", *kernel.inputs, *kernel.outputs])
             yield f"\nFOR_EACH_PROCESSOR({kernel.name}, ({listed}), ({names})) {{"
-        elif kernel.name == "initial_tangent" or (is_seldom_run and len(body) > _MAX_OPTIMISED_STATEMENTS):
+        elif kernel.name == "initial_tangent" or (is_seldom_run and sum(map(len, body)) > _MAX_OPTIMISED_LENGTH):
             yield f"\nAPART UNOPTIMISED void {kernel.name}({listed}) {{"
         else:
             linkage = "HOT" if is_hot and len(body) <= _MAX_INLINED_STATEMENTS else "APART"

@@ -2,6 +2,10 @@
 #include "hints.h"
 #include "lanes.h"
 
+typedef Lanes Number;
+#define IN_ANY_CASE IN_ANY_LANE
+#include "inverse.h"
+
 #ifdef _WIN32
 #define EXPORTED __declspec(dllexport)
 #else

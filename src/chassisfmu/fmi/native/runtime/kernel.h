@@ -1,6 +1,10 @@
 /* What generated kernels build on. model.c defines the sizes before it includes this. */
 #include "hints.h"
 
+typedef double Number;
+#define IN_ANY_CASE(condition) (condition)
+#include "inverse.h"
+
 #define KERNEL_LOCALS                  \
     const double *k = w->k, *T = w->T; \
     const int *N = w->N;               \
