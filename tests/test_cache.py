@@ -1,4 +1,5 @@
 import os
+from unittest import mock
 
 import fmpy
 import pytest
@@ -63,3 +64,40 @@ def test_an_emptied_cache_compiles_again(folder, tmp_path):
             file.write_bytes(b"")
     assert [line.split()[0] for line in lines] == ["compiling", "compiling"]
     assert fmpy.simulate_fmu(path, stop_time=0.01)["time"][-1] == pytest.approx(0.01)
+
+
+on_posix = pytest.mark.skipif(os.name != "posix", reason="it sets modes and owners")
+
+
+@on_posix
+@pytest.mark.parametrize("place", ["..", ".", "builds", "builds/cache.db"])
+@pytest.mark.parametrize("exposure", ["everybody", "a group", "its owner"])
+def test_a_cache_that_another_user_can_write_to_is_neither_read_nor_written(folder, place, exposure):
+    if exposure != "everybody" and os.geteuid():
+        pytest.skip("only root can give a file away")
+    cache.store("key", b"planted")
+    path = folder / place
+    os.chown(path, 4321 if exposure == "its owner" else -1, 4321 if exposure == "a group" else -1)
+    path.chmod({"everybody": 0o777, "a group": 0o775, "its owner": 0o755}[exposure])
+    before = [file.read_bytes() for file in files(folder)]
+    with pytest.warns(UserWarning, match=f"another user may be able to write to {path.resolve()}\\."):
+        assert cache.stored("key", lambda: b"made") == b"made"
+    assert [file.read_bytes() for file in files(folder)] == before
+
+
+@on_posix
+def test_a_new_cache_is_private_whatever_the_umask_and_may_lie_in_a_sticky_folder(folder):
+    folder.parent.chmod(0o1777)
+    umask = os.umask(0)
+    try:
+        cache.store("key", b"kept")
+    finally:
+        os.umask(umask)
+    assert cache.fetch("key") == b"kept"
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_an_entry_is_never_unpickled(folder):
+    cache._disk(folder).set("key", ["pickled"], tag=b"")
+    with mock.patch("pickle.load", side_effect=AssertionError):
+        assert cache.fetch("key") is None

@@ -12,6 +12,7 @@ LAYERS = """
     errors terminal scratch numerics
     storage
     cache
+    privacy
     files surroundings
     modelling
     tracing

@@ -1,6 +1,7 @@
 """The one cache, bounded on disk and in memory. What was used least recently goes first.
 
 Losing it costs only time, so a cache that is damaged, full or read-only never fails a job.
+It holds machine code and pickles, so one that another user could have written is not used.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import platform
 import sqlite3
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -21,6 +23,7 @@ import cachetools
 import diskcache
 import platformdirs
 
+from chassisfmu.privacy import open_to_others
 from chassisfmu.storage import digest
 
 MAX_DISK_BYTES = 200_000_000
@@ -107,7 +110,7 @@ def stored(key: str, compute: Callable[[], bytes]) -> bytes:
 def fetch(key: str) -> bytes | None:
     """Return what `store` has kept on disk, or None."""
     with _only_costing_time():
-        content, checksum = _disk(cache_folder()).get(key, tag=True)
+        content, checksum = _trusted_disk().get(key, tag=True)
         if isinstance(content, bytes) and checksum == _checksum(key, content):
             return content
     return None
@@ -116,7 +119,7 @@ def fetch(key: str) -> bytes | None:
 def store(key: str, content: bytes) -> None:
     if len(content) <= MAX_DISK_BYTES // 2:
         with _only_costing_time():
-            disk = _disk(cache_folder())
+            disk = _trusted_disk()
             disk.size_limit = MAX_DISK_BYTES - len(content)
             disk.cull()  # Beforehand, because it removes ten entries at a time.
             disk.set(key, content, tag=_checksum(key, content))
@@ -128,10 +131,42 @@ def _checksum(key: str, content: bytes) -> bytes:
     return summed.digest()
 
 
+def _trusted_disk() -> diskcache.Cache:
+    """Check before the database is opened, since diskcache acts on the settings that it finds there."""
+    folder = Path(os.path.realpath(cache_folder()))
+    builds = folder / "builds"
+    files = (builds / f"{diskcache.core.DBNAME}{suffix}" for suffix in ("", "-journal", "-wal"))
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if not (exposed := open_to_others(folder)):
+        builds.mkdir(0o700, exist_ok=True)
+        exposed = open_to_others(builds, *files)
+    if exposed:
+        _warn_of(folder, exposed)
+        raise PermissionError(exposed)
+    return _disk(folder)
+
+
+@lru_cache(maxsize=16)
+def _warn_of(folder: Path, exposed: Path) -> None:
+    warnings.warn(
+        f"the cache {folder} is not used, since another user may be able to write to {exposed}. "
+        "So every run compiles anew; set CHASSISFMU_CACHE to a new folder in your home folder",
+        stacklevel=1,
+    )
+
+
+class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    """An entry's own mode could tell diskcache to unpickle it, or to open a file."""
+
+    def fetch(self, mode: int, filename: str | None, value: object, read: bool) -> object:
+        return value
+
+
 @lru_cache(maxsize=1)
 def _disk(folder: Path) -> diskcache.Cache:
     return diskcache.Cache(
         folder / "builds",
+        disk=_BytesOnly,
         timeout=5,
         eviction_policy="least-recently-used",
         cull_limit=0,

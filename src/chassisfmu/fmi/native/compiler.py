@@ -13,6 +13,7 @@ from pathlib import Path
 
 from chassisfmu import cache, scratch
 from chassisfmu.errors import BuildError, InputError, suggestion
+from chassisfmu.privacy import open_to_others
 from chassisfmu.storage import digest, naming_in_errors
 
 # For each folder of binaries/: the library's suffix, and the targets that it holds.
@@ -142,6 +143,10 @@ def _run_zig(folder: Path, target: str, *arguments: str) -> None:
     command = [str(_package_folder("ziglang") / "zig"), *arguments]
     # Zig would keep every build's object, tables and all, in its own cache for ever.
     environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder / "zig")}
+    # Its other cache holds the compiled start-up code and C library, which go into the binary.
+    users_caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (never raises)
+    if open_to_others(Path(os.environ.get("ZIG_GLOBAL_CACHE_DIR") or users_caches / "zig")):
+        environment["ZIG_GLOBAL_CACHE_DIR"] = environment["ZIG_LOCAL_CACHE_DIR"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace")
     if done.returncode:
         if "NoSpaceLeft" in done.stderr or "No space left" in done.stderr:
