@@ -1,5 +1,8 @@
 """What a build does to the folder modelica/ChassisFmu."""
 
+import subprocess
+import sys
+
 import pytest
 
 import chassisfmu
@@ -45,3 +48,37 @@ def test_only_the_native_kind_has_a_package(tmp_path):
     chassisfmu.build(kind="python", out=tmp_path, models=["HalfCar"])
     chassisfmu.build(kind="native", out=tmp_path, models=["HalfCar"], modelica=False)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["native", "python"]
+
+
+# All that the standard library 3.2.3 declares of what the header could use.
+UTILITIES = """
+void ModelicaFormatMessage(const char *, ...);
+void ModelicaError(const char *);
+void ModelicaFormatError(const char *, ...);
+"""
+CALLER = """
+#include "ChassisFmuOf3.h"
+void ModelicaFormatMessage(const char *format, ...) {}
+void ModelicaError(const char *text) { puts(text); exit(1); }
+void ModelicaFormatError(const char *format, ...) { ModelicaError(format); }
+int main(int count, char **arguments) {
+    const int beta_from_time_vx_vy[] = {0, BETA, 3, 0, VX, VY};
+    void *car = ChassisFmu_open("car", arguments[1], "Bicycle", arguments[2], NULL, NULL, 0, beta_from_time_vx_vy, 6);
+    printf("%.15g %.15g", ChassisFmu_value3(car, 0, 0, 20, 1.5), ChassisFmu_rate3(car, 0, 0, 20, 0, 1, 0, 2.5));
+    return 0;
+}
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it links libdl")
+def test_the_header_suits_a_tool_that_writes_reals_as_integers_and_has_no_warnings(tmp_path):
+    resources = build(tmp_path, "Bicycle") / "Resources"
+    fmu = chassisfmu.open_fmu(tmp_path / "native" / "Bicycle.fmu")
+    (tmp_path / "ModelicaUtilities.h").write_text(UTILITIES)
+    (tmp_path / "caller.c").write_text(CALLER)
+    references = [f"-D{name.upper()}={fmu.variables[name].reference}" for name in ("beta", "vx", "vy")]
+    flags = ["-std=c89", "-pedantic-errors", "-Werror=implicit-function-declaration", "-I.", f"-I{resources}/Include"]
+    compiler = [sys.executable, "-m", "ziglang", "cc", *flags, *references]
+    subprocess.run([*compiler, "caller.c", "-o", "caller", "-ldl"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output([tmp_path / "caller", resources / "Binaries" / "Bicycle", fmu.description.guid])
+    assert [float(word) for word in printed.split()] == pytest.approx([1.5 / 20, 2.5 / 20])

@@ -13,6 +13,7 @@ from chassisfmu.tracing.interface import ScalarVariable
 
 INTERNAL = "ChassisFmu.Internal"
 
+# Each function names its derivative. For an external function that does not, OpenModelica makes up one that gives 0.
 _FUNCTIONS = """\
 within ChassisFmu.Internal;
 package Of{count} "Calls with {count} values"
@@ -21,23 +22,54 @@ package Of{count} "Calls with {count} values"
   pure function value "What a call gives, from all that it depends on"
     input Binary binary;
     input Integer call;
-    input Real {values};
+    input Real {u};
     output Real y;
-  external "C" y = ChassisFmu_value(binary, call, {values})
-    annotation(Include = "#include \\"ChassisFmu.h\\"");
+  external "C" y = ChassisFmu_value{count}(binary, call, {u})
+    annotation(Include = "#include \\"ChassisFmuOf{count}.h\\"");
     annotation(derivative = rate);
   end value;
 
-  pure function rate "Its rate of change"
+  pure function rate "Its rate of change, from the rates v of the values u"
     input Binary binary;
     input Integer call;
-    input Real {values};
-    input Real {rates};
+    input Real {u};
+    input Real {v};
     output Real der_y;
-  external "C" der_y = ChassisFmu_rate(binary, call, {values}, {rates})
-    annotation(Include = "#include \\"ChassisFmu.h\\"");
+  external "C" der_y = ChassisFmu_rate{count}(binary, call, {u}, {v})
+    annotation(Include = "#include \\"ChassisFmuOf{count}.h\\"");
+    annotation(derivative = secondRate);
   end rate;
+
+  pure function secondRate "The derivative of rate"
+    input Binary binary;
+    input Integer call;
+    input Real {u}, {v};
+    input Real {der_u}, {der_v};
+    output Real der2_y;
+  external "C" der2_y = ChassisFmu_second_rate{count}(binary, call, {u}, {v}, {der_u}, {der_v})
+    annotation(Include = "#include \\"ChassisFmuOf{count}.h\\"");
+    annotation(derivative = thirdRate);
+  end secondRate;
+
+  pure function thirdRate "Ends the run with an error"
+    input Binary binary;
+    input Integer call;
+    input Real {u}, {v}, {der_u}, {der_v};
+    input Real {unused};
+    output Real der3_y;
+  external "C" der3_y = ChassisFmu_refuse_third_rate(binary)
+    annotation(Include = "#include \\"ChassisFmu.h\\"");
+  end thirdRate;
 end Of{count};
+"""
+
+# The prototypes are fixed, so that the compiler converts a Real that a tool has written as `0`.
+_HEADER = """\
+#ifndef CHASSISFMU_OF{count}_H
+#define CHASSISFMU_OF{count}_H
+#include "ChassisFmu.h"
+{functions}
+#endif
 """
 
 
@@ -95,8 +127,8 @@ class Calls:
         """Return the functions that the calls so far need, by path in the package. All classes share them."""
         files = {}
         for count in self._counts:
-            values, rates = (", ".join(f"{prefix}{i}" for i in range(1, count + 1)) for prefix in ("u", "der_u"))
-            files[f"Internal/Of{count}.mo"] = _FUNCTIONS.format(count=count, values=values, rates=rates)
+            files[f"Internal/Of{count}.mo"] = _modelica_functions(count)
+            files[f"Resources/Include/ChassisFmuOf{count}.h"] = _c_functions(count)
         return files
 
     def _reals(self, references: Sequence[int], before: bool = False) -> list[str]:
@@ -106,3 +138,38 @@ class Calls:
             name = f"pre({self._names[reference]})" if before and reference else self._names[reference]
             values.append(f"if {name} then 1 else 0" if self._types[reference] == "Boolean" else name)
         return values
+
+
+def _numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{number}" for number in range(1, count + 1)]
+
+
+def _modelica_functions(count: int) -> str:
+    sizes = {"u": count, "v": count, "der_u": count, "der_v": count, "unused": 4 * count}
+    return _FUNCTIONS.format(count=count, **{name: ", ".join(_numbered(name, size)) for name, size in sizes.items()})
+
+
+def _c_functions(count: int) -> str:
+    functions = [
+        _c_function("value", count, ["u"], "ChassisFmu_call(binary, call, u, NULL)"),
+        _c_function("rate", count, ["u", "v"], "ChassisFmu_call(binary, call, u, v)"),
+        _c_function(
+            "second_rate",
+            count,
+            ["u", "v", "der_u", "der_v"],
+            "ChassisFmu_second_rate(binary, call, u, v, der_u, der_v)",
+        ),
+    ]
+    return _HEADER.format(count=count, functions="".join(functions))
+
+
+def _c_function(name: str, count: int, arrays: Sequence[str], result: str) -> str:
+    """Return a function that packs its arguments into arrays. C89 cannot do that in an initialiser."""
+    parameters = ", ".join(f"double {scalar}" for array in arrays for scalar in _numbered(array, count))
+    lines = [
+        f"double {', '.join(f'{array}[{count}]' for array in arrays)};",
+        *(" ".join(f"{array}[{i}] = {array}{i + 1};" for i in range(count)) for array in arrays),
+        f"return {result};",
+    ]
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"\nstatic double ChassisFmu_{name}{count}(void *binary, int call, {parameters}) {{\n{body}}}\n"

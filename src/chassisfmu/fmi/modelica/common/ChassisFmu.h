@@ -3,7 +3,7 @@
 #ifndef CHASSISFMU_MODELICA_H
 #define CHASSISFMU_MODELICA_H
 
-#include <stdarg.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +56,7 @@ typedef struct {
     ChassisFmu_Call call;
     ChassisFmu_Check check;
     int *calls;     /* the constructor's table */
-    double *values; /* room for one call's arguments */
+    double *values; /* room for one call's values */
     char name[256];
 } ChassisFmu_Binary;
 
@@ -103,7 +103,7 @@ static void *ChassisFmu_open(const char *name, const char *folder, const char *m
     binary->check = (ChassisFmu_Check)CHASSISFMU_SYMBOL(binary->library, "chassisfmuModelicaCheck");
     problem = binary->call ? create(guid, parameters, values, count, &binary->object) : "its binary is from another release";
     binary->calls = (int *)malloc((calls_size + 1) * sizeof(int));
-    binary->values = (double *)malloc((calls_size + 1) * 2 * sizeof(double));
+    binary->values = (double *)malloc((calls_size + 1) * sizeof(double));
     if (!binary->calls || !binary->values) problem = "there is not enough memory";
     if (problem) {
         sprintf(message, "%.255s: %.1000s", name, problem);
@@ -114,31 +114,50 @@ static void *ChassisFmu_open(const char *name, const char *folder, const char *m
     return binary;
 }
 
-/* `arguments` has a double for each of the call's knowns, and then, if `is_rate`, one for each one's rate of change. */
-static const char *ChassisFmu_call(ChassisFmu_Binary *binary, int call, int is_rate, va_list arguments, double *result) {
+/* `values` has one for each of the call's knowns. With their `rates` the result is a rate of change too. */
+static const char *ChassisFmu_try(ChassisFmu_Binary *binary, int call, const double *values, const double *rates,
+                                  double *result) {
     const int *entry = binary->calls + call;
-    const int count = entry[2], passed = is_rate ? 2 * count : count;
-    int i;
-    for (i = 0; i < passed; i++) binary->values[i] = va_arg(arguments, double);
-    return binary->call(binary->object, entry[0], entry[1], entry + 3, (size_t)count, binary->values,
-                        is_rate ? binary->values + count : NULL, result);
+    return binary->call(binary->object, entry[0], entry[1], entry + 3, (size_t)entry[2], values, rates, result);
 }
 
-#define CHASSISFMU_DEFINE(function, is_rate)                                   \
-    static double function(void *external, int call, ...) {                    \
-        ChassisFmu_Binary *binary = (ChassisFmu_Binary *)external;             \
-        const char *problem;                                                   \
-        double result = 0;                                                     \
-        va_list arguments;                                                     \
-        va_start(arguments, call);                                             \
-        problem = ChassisFmu_call(binary, call, is_rate, arguments, &result);  \
-        va_end(arguments);                                                     \
-        if (problem) ModelicaFormatError("%s: %s", binary->name, problem);     \
-        return result;                                                         \
-    }
+static double ChassisFmu_call(void *external, int call, const double *values, const double *rates) {
+    ChassisFmu_Binary *binary = (ChassisFmu_Binary *)external;
+    double result = 0;
+    const char *problem = ChassisFmu_try(binary, call, values, rates, &result);
+    if (problem) ModelicaFormatError("%s: %s", binary->name, problem);
+    return result;
+}
 
-CHASSISFMU_DEFINE(ChassisFmu_value, 0)
-CHASSISFMU_DEFINE(ChassisFmu_rate, 1)
+/* The derivative of a rate, from those of its `values` and of its `rates`. The second share is exact. The first is a
+   difference to either side, of which the smaller counts: the other may reach over a corner, or out of the domain. */
+static double ChassisFmu_second_rate(void *external, int call, const double *values, const double *rates,
+                                     const double *der_values, const double *der_rates) {
+    ChassisFmu_Binary *binary = (ChassisFmu_Binary *)external;
+    const int count = binary->calls[call + 2];
+    const double rate = ChassisFmu_call(binary, call, values, rates);
+    double fastest = 1, share = HUGE_VAL, moved_rate, step;
+    const char *problem = NULL;
+    int i, side;
+    for (i = 0; i < count; i++) {
+        const double relative_rate = fabs(der_values[i]) / (1 + fabs(values[i]));
+        if (relative_rate > fastest) fastest = relative_rate;
+    }
+    for (side = -1; side <= 1; side += 2) {
+        step = side * 1e-7 / fastest;
+        for (i = 0; i < count; i++) binary->values[i] = values[i] + step * der_values[i];
+        problem = ChassisFmu_try(binary, call, binary->values, rates, &moved_rate);
+        if (!problem && fabs((moved_rate - rate) / step) < fabs(share)) share = (moved_rate - rate) / step;
+    }
+    if (share == HUGE_VAL) ModelicaFormatError("%s: %s", binary->name, problem ? problem : "a second derivative overflows");
+    return share + ChassisFmu_call(binary, call, values, der_rates);
+}
+
+static double ChassisFmu_refuse_third_rate(void *external) {
+    ModelicaFormatError("%s: the model needs the third derivative of one of its outputs, and it has only two. "
+                        "Put a filter or a spring after that output", ((ChassisFmu_Binary *)external)->name);
+    return 0;
+}
 
 static void ChassisFmu_check(void *external, const int *knowns, const double *values, size_t count) {
     ChassisFmu_Binary *binary = (ChassisFmu_Binary *)external;
@@ -146,7 +165,8 @@ static void ChassisFmu_check(void *external, const int *knowns, const double *va
     int is_warning;
     while ((text = binary->check(binary->object, knowns, values, count, &is_warning)) != NULL) {
         if (!is_warning) ModelicaFormatError("%s: %s", binary->name, text);
-        ModelicaFormatWarning("%s: %s", binary->name, text);
+        /* The header of the standard library 3.2.3 has no function for warnings. */
+        ModelicaFormatMessage("Warning: %s: %s\n", binary->name, text);
     }
 }
 
