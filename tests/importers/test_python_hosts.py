@@ -1,4 +1,4 @@
-"""FMPy, PyFMI and libcosim."""
+"""FMPy, PyFMI, libcosim and CasADi."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import casadi
 import fmpy
 import numpy as np
 import pytest
@@ -17,6 +18,9 @@ from driver import run_python
 from importers.cases import STEP, STEPS, STOP_TIME, at_step_ends, case_of, each_model
 from pages import ROOT, blocks
 from tools import missing
+
+import chassisfmu
+from chassisfmu.runs.instance import Instance
 
 
 @each_model
@@ -123,3 +127,26 @@ def test_the_manuals_script(fmus, tool, request, tmp_path):
     printed = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path, text=True)
     (yaw_rate,) = re.findall(r"(?m)^0\.\d+$", printed)  # among the importer's own messages
     assert float(yaw_rate) == pytest.approx(0.01 * 4.897740, rel=1e-4)
+
+
+@each_model
+def test_casadi_evaluates_at_the_states_that_it_sets(fmus, model, tmp_path):
+    path = fmus / "native" / f"{model}.fmu"
+    dae = casadi.DaeBuilder(model, fmpy.extract(path, str(tmp_path / "unpacked")))
+    states = np.array(dae.start(dae.x())) + np.linspace(0.01, 0.02, dae.nx())
+    inputs = np.array(dae.start(dae.u()))
+    rates = dae.create("rates", ["x", "u"], ["ode"])(states, inputs).full().ravel()
+    with Instance(chassisfmu.open_fmu(path), model_exchange=True) as instance:
+        fmi, expected = instance.fmi, np.empty(len(states))
+        fmi.enterInitializationMode()
+        fmi.exitInitializationMode()
+        fmi.setContinuousStates(np.ctypeslib.as_ctypes(states), len(states))
+        fmi.getDerivatives(np.ctypeslib.as_ctypes(expected), len(states))
+    assert rates == pytest.approx(expected, rel=1e-12)
+
+
+def test_casadi_linearises_the_bicycle(fmus, tmp_path):
+    dae = casadi.DaeBuilder("car", fmpy.extract(fmus / "native" / "Bicycle.fmu", str(tmp_path / "unpacked")))
+    jacobian = dae.create("A", ["x", "u"], ["jac_ode_x"])(np.zeros(dae.nx()), dae.start(dae.u())).full()
+    m, front, rear, speed = dae.start(["m", "Cf", "Cr", "vx"])
+    assert jacobian[0, 0] == pytest.approx(-(front + rear) / (m * speed))

@@ -110,8 +110,19 @@ static fmi2Status check_range(Instance *instance, fmi2ValueReference reference, 
                 value < variable->min ? "least" : "most", value < variable->min ? variable->min : variable->max);
 }
 
+/* A solver's trial value may lie anywhere; fmi2CompletedIntegratorStep checks the limits. */
+static fmi2Status set_state(Instance *instance, fmi2ValueReference reference, double value) {
+    if (instance->state.is_unprepared) apply_start(instance);
+    if (!isfinite(value)) return refuse_number(instance, reference, value);
+    instance->state.values[reference] = value;
+    return fmi2OK;
+}
+
 COLD fmi2Status set_rare(Instance *instance, fmi2ValueReference reference, Type type, double value) {
     if (!has_type(reference, type)) return refuse_reference(instance, reference, type);
+    /* CasADi sets states this way, where FMI has fmi2SetContinuousStates. */
+    if (reference >= FIRST_STATE && reference < FIRST_RESULT && instance->state.mode & (EVENT | CONTINUOUS))
+        return set_state(instance, reference, value);
     const Variable *variable = &DATA.variables[reference];
     const int is_parameter = !strcmp(variable->role, "parameter");
     const int modes = is_parameter ? STARTING | FIRST_EVENT : !strcmp(variable->role, "input") ? STARTING | RUNNING : 0;
