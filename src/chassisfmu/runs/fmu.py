@@ -56,6 +56,8 @@ class Fmu:
         self.content, self.recipe = content, recipe
         self.description = fmpy.read_model_description(io.BytesIO(content), validate=False)
         self.name: str = self.description.modelName
+        if (version := self.description.fmiVersion) != "2.0":
+            raise InputError(f"{self.name} is an FMI {version} FMU, and only FMI 2.0 is supported; export it as that")
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.namelist()
         self.is_python = "resources/slavemodule.txt" in members
@@ -136,7 +138,7 @@ class Fmu:
 
     def _load(self, model_exchange: bool) -> Any:
         interface = self.description.modelExchange if model_exchange else self.description.coSimulation
-        if self.description.fmiVersion != "2.0" or interface is None:
+        if interface is None:
             wanted = "Model Exchange" if model_exchange else "Co-Simulation"
             raise InputError(f"{self.name} is no FMI 2.0 {wanted} FMU")
         folder = self._unpacked()
