@@ -77,7 +77,7 @@ def pack(path, fmu, description=NESTED):
 
 
 def test_a_nested_ssp_runs_by_the_standard_and_survives_being_written(shaft, tmp_path):
-    with pytest.warns(UserWarning, match="a value for unknown, which matches no variable"):
+    with pytest.warns(UserWarning, match="leaves out unknown"):
         result = cosimulate(pack(tmp_path / "a.ssp", shaft.content), step=0.1, ssp=tmp_path / "b.ssp")
     assert result.time[[0, -1]] == pytest.approx([5, 5.5])
     start = (2 * 60 + 30) * math.pi / 30

@@ -50,7 +50,7 @@ def set_values(system: System, values: Mapping[str, object]) -> None:
         ports = system.find(name, "parameter")
         with naming(name):
             for port, item in zip(ports, per_element(value, len(ports)), strict=True):
-                if port in system.sources:
+                if system.is_connected(port):
                     raise InputError("is connected, so it takes no value")
                 variable = port.variable
                 system.set(port, str(item) if variable.type == "String" else number(item, variable.unit))

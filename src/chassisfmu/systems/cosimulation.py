@@ -16,7 +16,7 @@ from chassisfmu.storage import FilePath, check_output, guarding
 from chassisfmu.systems.connecting import Component, Connection, assemble, set_values
 from chassisfmu.systems.halving import halve_until_settled
 from chassisfmu.systems.lost_inertias import check_inertias
-from chassisfmu.systems.master import SystemRun, run_system
+from chassisfmu.systems.master import SystemRun, pass_fixed_values, run_system
 from chassisfmu.systems.ssp_reader import read_ssp
 from chassisfmu.systems.ssp_writer import write_ssp
 from chassisfmu.systems.system import Port, System
@@ -77,6 +77,8 @@ def cosimulate(
             raise InputError(f"{port} is a String, and only numbers are recorded")
     used_step, counts = _samples(opened, _positive("step", step), _positive("interval", interval), len(watched))
     times = opened.start_time + used_step * counts
+    if opened.fixed_sources:
+        pass_fixed_values(opened)
     check_inertias(opened)
 
     def run_halved(halvings: int) -> SystemRun:

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import resources
@@ -18,7 +19,7 @@ from fmpy.fmi2 import FMU2Slave, fmi2Warning
 from chassisfmu import scratch
 from chassisfmu.errors import SimulationError
 from chassisfmu.fmi.native import compiler
-from chassisfmu.runs.fmu import Fmu
+from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.instance import Instance
 from chassisfmu.systems.ordering import exchange_order
 from chassisfmu.systems.system import Port, System
@@ -54,6 +55,10 @@ class _Member(Instance):
     def cause(self, time: float) -> str:
         return str(self._failure(f"it ended the run after {time:g} s"))
 
+    def start_value(self, variable: Variable) -> float:
+        with self.explaining():
+            return self.get(variable)
+
     @contextmanager
     def explaining(self) -> Iterator["_Member"]:
         try:
@@ -72,10 +77,10 @@ def run_system(system: System, recorded: Sequence[Port], step: float, counts: np
     """Record the ports after each of `counts` steps from the start. `step` must have at most 15 digits."""
     order = exchange_order(system)
     with ExitStack() as stack:
-        instances = {name: _Member(name, fmu) for name, fmu in system.components.items()}
+        instances = _initialising(system, order, stack)
         for instance in instances.values():
-            stack.enter_context(instance)
-        _initialise(system, instances, order)
+            with instance.explaining():
+                instance.fmi.exitInitializationMode()
         relays = {name: _relay(instance) for name, instance in instances.items()}
         container = stack.enter_context(_container(system, relays, order, step))
         recorder = _Recorder(instances, recorded, len(counts))
@@ -106,8 +111,31 @@ def run_system(system: System, recorded: Sequence[Port], step: float, counts: np
     return SystemRun(recorder.rows(), [f"{name}: {text}" for name, one in instances.items() for text in one.warnings])
 
 
-def _initialise(system: System, instances: dict[str, _Member], order: Sequence[Port]) -> None:
-    """Start values may follow inputs, so the connections are passed on until nothing changes."""
+def pass_fixed_values(system: System) -> None:
+    """Give each target of `system.fixed_sources` its value. Each round takes a chain one link further."""
+    order = exchange_order(system)
+    for _ in range(len(system.fixed_sources) + 1):
+        found = {}
+        with ExitStack() as stack:
+            instances = _initialising(system, order, stack)
+            for target, (source, change) in system.fixed_sources.items():
+                found[target] = change.of(instances[source.component].start_value(source.variable))
+        changed = [target for target, value in found.items() if system.values.get(target) != value]
+        if not changed:
+            return
+        for target in changed:
+            system.set(target, found[target])
+    raise SimulationError(f"{', '.join(map(str, changed[:10]))}: these are calculated from each other, in a circle")
+
+
+def _initialising(system: System, order: Sequence[Port], stack: ExitStack) -> dict[str, _Member]:
+    """Return new instances, in initialisation mode.
+
+    Start values may follow inputs, so the connections are passed on until nothing changes.
+    """
+    instances = {name: _Member(name, fmu) for name, fmu in system.components.items()}
+    for instance in instances.values():
+        stack.enter_context(instance)
     for (name, variable), value in system.values.items():
         with instances[name].explaining() as instance:
             if isinstance(value, str):
@@ -123,23 +151,21 @@ def _initialise(system: System, instances: dict[str, _Member], order: Sequence[P
         changed = []
         for target in order:
             source = system.sources[target]
-            with instances[source.component].explaining() as instance:
-                value = instance.get(source.variable)
+            value = instances[source.component].start_value(source.variable)
             if not (target in passed and abs(value - passed[target]) <= 1e-12 * max(abs(value), 1)):
                 changed.append(target)
             with instances[target.component].explaining() as instance:
                 instance.set(target.variable, value)
             passed[target] = value
         if not changed:
-            break
-    else:
-        raise SimulationError(
-            f"{', '.join(map(str, changed[:10]))}: these form an algebraic loop that finds no start values; "
-            "cut the system where a state lies in between"
-        )
-    for instance in instances.values():
-        with instance.explaining():
-            instance.fmi.exitInitializationMode()
+            return instances
+    for target, value in passed.items():
+        if not math.isfinite(value):
+            raise SimulationError(f"{system.sources[target]} is not finite at the start")
+    raise SimulationError(
+        f"{', '.join(map(str, changed[:10]))}: these form an algebraic loop that finds no start values; "
+        "cut the system where a state lies in between"
+    )
 
 
 def _relay(instance: Instance) -> _Relay:

@@ -38,6 +38,8 @@ class System:
     components: dict[str, Fmu] = field(default_factory=dict)
     sources: dict[Port, Port] = field(default_factory=dict)  # the output that drives each connected input
     values: dict[Port, float | str] = field(default_factory=dict)  # parameters, and inputs that are not connected
+    # The parameters and inputs that take another component's calculated parameter or constant, before the run.
+    fixed_sources: dict[Port, tuple[Port, Scaling]] = field(default_factory=dict)
     scales: set[str] = field(default_factory=set)  # the components that were added to convert a signal
     remarks: list[str] = field(default_factory=list)
     start_time: float = 0.0
@@ -47,26 +49,39 @@ class System:
         if name in self.components:
             raise InputError(f"there are two components named {name}")
         check_count(name, len(self.components) + 1, MAX_COMPONENTS, "components")
-        if fmu.description.fmiVersion != "2.0" or fmu.description.coSimulation is None:
-            raise InputError(f"{name}: {fmu.name} is no FMI 2.0 Co-Simulation FMU; export it as one")
+        if fmu.description.coSimulation is None:
+            raise InputError(f"{name}: {fmu.name} has only Model Exchange; export it for Co-Simulation")
         is_loaded = any(other is fmu for other in self.components.values())
         needs_own_copy = is_loaded and fmu.description.coSimulation.canBeInstantiatedOnlyOncePerProcess
         self.components[name] = Fmu(fmu.content) if needs_own_copy else fmu
 
     def connect(self, source: Port, target: Port, change: Scaling = UNCHANGED) -> None:
-        check_count(str(target), len(self.sources) + 1, MAX_CONNECTIONS, "connections")
         for port, causality in ((source, "output"), (target, "input")):
             if port.variable.causality != causality:
                 raise InputError(f"{port} is no {causality}; a connection leads from an output to an input")
-        if target in self.sources:
+        self._check_connection(source, target, change)
+        is_unchanged = math.isclose(change.factor, 1, rel_tol=1e-12) and not change.offset
+        self.sources[target] = source if is_unchanged else self._scaled(source, change)
+
+    def connect_fixed(self, source: Port, target: Port, change: Scaling) -> None:
+        """Connect a calculated parameter or a constant to a parameter or an input."""
+        if target.variable.causality not in ("parameter", "input"):
+            raise InputError(f"{target} cannot take {source}: it is no parameter and no input")
+        self._check_connection(source, target, change)
+        self.fixed_sources[target] = source, change
+
+    def is_connected(self, port: Port) -> bool:
+        return port in self.sources or port in self.fixed_sources
+
+    def _check_connection(self, source: Port, target: Port, change: Scaling) -> None:
+        check_count(str(target), len(self.sources) + len(self.fixed_sources) + 1, MAX_CONNECTIONS, "connections")
+        if self.is_connected(target):
             raise InputError(f"{target} is connected twice")
         types = (source.variable.type, target.variable.type)
         if types[0] != types[1] or "String" in types:
             raise InputError(f"{source} is {types[0]} and {target} is {types[1]}; only numbers of one type connect")
         if not all(map(math.isfinite, change)) or (change != UNCHANGED and types[0] != "Real"):
             raise InputError(f"{source} to {target}: only a Real takes a factor, and it must be finite")
-        is_unchanged = math.isclose(change.factor, 1, rel_tol=1e-12) and not change.offset
-        self.sources[target] = source if is_unchanged else self._scaled(source, change)
 
     def _scaled(self, source: Port, change: Scaling) -> Port:
         from chassisfmu.systems.scale import Scale  # slow to import, and seldom needed
