@@ -9,10 +9,9 @@ import chassisfmu
 
 # From the bottom up. Those on one line know nothing of each other.
 LAYERS = """
-    errors terminal scratch numerics
+    errors terminal scratch numerics privacy
     storage
     cache
-    privacy
     files surroundings
     modelling
     tracing

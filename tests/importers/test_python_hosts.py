@@ -132,7 +132,7 @@ def test_the_manuals_script(fmus, tool, request, tmp_path):
 @each_model
 def test_casadi_evaluates_at_the_states_that_it_sets(fmus, model, tmp_path):
     path = fmus / "native" / f"{model}.fmu"
-    dae = casadi.DaeBuilder(model, fmpy.extract(path, str(tmp_path / "unpacked")))
+    dae = casadi.DaeBuilder(model, str(fmpy.extract(path, tmp_path / "unpacked")))
     states = np.array(dae.start(dae.x())) + np.linspace(0.01, 0.02, dae.nx())
     inputs = np.array(dae.start(dae.u()))
     rates = dae.create("rates", ["x", "u"], ["ode"])(states, inputs).full().ravel()
@@ -146,7 +146,7 @@ def test_casadi_evaluates_at_the_states_that_it_sets(fmus, model, tmp_path):
 
 
 def test_casadi_linearises_the_bicycle(fmus, tmp_path):
-    dae = casadi.DaeBuilder("car", fmpy.extract(fmus / "native" / "Bicycle.fmu", str(tmp_path / "unpacked")))
+    dae = casadi.DaeBuilder("car", str(fmpy.extract(fmus / "native" / "Bicycle.fmu", tmp_path / "unpacked")))
     jacobian = dae.create("A", ["x", "u"], ["jac_ode_x"])(np.zeros(dae.nx()), dae.start(dae.u())).full()
     m, front, rear, speed = dae.start(["m", "Cf", "Cr", "vx"])
     assert jacobian[0, 0] == pytest.approx(-(front + rear) / (m * speed))
