@@ -3,10 +3,12 @@ import pytest
 from driver import Instance
 from files.writers import save_workbook
 from pytest import approx
+from scipy.spatial.transform import Rotation
 from vehicle.lookup import degrees
 
 import chassisfmu
 from chassisfmu.errors import InputError
+from chassisfmu.vehicle.derive.evaluators import evaluator_for
 
 FILE = '{ file = "data.csv" }'
 TRAVELS, STEERS = [-40, 0, 25, 80], [-20, 0, 10]
@@ -165,3 +167,20 @@ def test_degrees_without_their_unit_are_reported(axle):
 def test_a_grid_of_toe_out(axle, tmp_path, sheet, note):
     save_workbook(tmp_path / "kc.xlsx", {sheet: [[note], *grid("travel_mm/steer_deg", lambda d, s: -toe(d, s))]})
     assert_holds(axle(kinematics='{ file = "kc.xlsx" }'), {2: toe})
+
+
+@pytest.mark.parametrize("caster", [0, 10, -4, 20])
+def test_steering_about_the_caster_s_axis_leans_the_wheel(axle, caster):
+    suspension = axle(kinematics=f'{{ caster = "{caster} deg", camber = "-1 deg" }}').suspension
+    axis = np.array([np.sin(np.radians(caster)), 0, np.cos(np.radians(caster))])  # down, and so forward
+    x, y, z = Rotation.from_rotvec(np.outer(np.linspace(-0.7, 0.7, 9), axis)).apply([0, 1, 0]).T
+    steer, top_to_the_right = np.arctan2(-x, y), np.arcsin(z)
+    found = evaluator_for(suspension).results(suspension, StrgAng=[steer, steer])["Info.Camber"]
+    assert found == pytest.approx(np.radians(-1) + np.outer([-1, 1], top_to_the_right), abs=3e-4)
+
+
+def test_a_camber_over_steering_has_the_caster_s_lean_in_it(axle):
+    camber = "{ points = [[-0.1, -0.5, 0.02], [0.1, -0.5, 0.02], [-0.1, 0.5, -0.02], [0.1, 0.5, -0.02]] }"
+    suspension = axle(kinematics=f'{{ caster = "10 deg", camber = {camber} }}').suspension
+    found = evaluator_for(suspension).results(suspension, StrgAng=0.25)["Info.Camber"]
+    assert found == pytest.approx([-0.01, 0.01])

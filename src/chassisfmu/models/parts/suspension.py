@@ -27,6 +27,7 @@ from chassisfmu.modelling import (
     where,
 )
 from chassisfmu.models.parts import suspension_defaults as defaults
+from chassisfmu.models.parts.quick_maths import small_sin
 
 # Each track is unrolled, and beyond this the compiler takes minutes.
 MAX_TRACKS = 128
@@ -88,6 +89,12 @@ def _per_track(unit: str, description: str) -> Output:
     return Output(unit, description, shape=tracks, internal=True)
 
 
+def _lean_from_caster(caster: Scalar, outward_steer: Scalar) -> Scalar:
+    """The axle stays square to the steering axis, so tan(lean) = tan(caster) sin(steer). Series keep it quick."""
+    tangent = caster * (1 + caster**2 * (1 / 3 + 2 / 15 * caster**2)) * small_sin(outward_steer)
+    return tangent * (1 - tangent**2 * (1 / 3))
+
+
 class Suspension(Model):
     """Springs, dampers, bars and the wheels' angles. Tracks are numbered axle by axle, from left to right."""
 
@@ -111,6 +118,9 @@ class Suspension(Model):
     CamberStrgSlp = Parameter("1", "Camber added per absolute steering angle", **_PER_STEERED_AXLE)
     CasterStrgSlp = Parameter("1", "Caster added per absolute steering angle", **_PER_STEERED_AXLE)
     ToeStrgSlp = Parameter("1", "Toe added per absolute steering angle", **_PER_STEERED_AXLE)
+    CasterLeanEnByAxl = Parameter(
+        "1", "Whether steering about the caster's axis adds to the camber", type="Boolean", **_PER_STEERED_AXLE
+    )
     MirrorRight = Parameter(
         "1", "The tables describe the left wheel; mirror them for the right", type="Boolean", default=True
     )
@@ -230,7 +240,12 @@ class Suspension(Model):
 
         angles = self.f_susp_geom(table_travel, table_steer, axle)
         self.camber[i], self.caster[i], self.toe[i] = angles.camber + camber, angles.caster + caster, angles.toe + toe
-        self.design_camber[i] = self.f_susp_geom(0, table_steer, axle, channels=("camber",)).camber + camber
+        design = self.f_susp_geom(0, table_steer, axle, channels=("camber", "caster"))
+        self.design_camber[i] = design.camber + camber
+        if delta is not None:
+            outward_steer = where(self.CasterLeanEnByAxl[axle], 1 if is_right else -1, 0) * delta
+            self.camber[i] += _lean_from_caster(self.caster[i], outward_steer)
+            self.design_camber[i] += _lean_from_caster(design.caster + caster, outward_steer)
         self.steer[i] = (0 if delta is None else delta) + side * self.toe[i]
         self.straight_steer[i] = side * self.f_susp_geom(table_travel, 0, axle, channels=("toe",)).toe
         self.OutOfRange |= load.outside | angles.outside

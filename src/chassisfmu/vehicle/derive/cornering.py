@@ -77,19 +77,18 @@ def steady_cornering(car: Values, suspension: Values) -> Cornering:
 
 
 def _stand_in(car: Values, suspension: Values) -> Values:
-    """Return the car on smooth tables, steered at the front, with one wheel at each end of an axle.
-
-    Like the lift from steering, the angles' change with steering counts only for a car with wheel paths.
-    """
+    """Return the car on smooth tables, steered at the front, with one wheel at each end of an axle."""
     per_side = np.array(suspension["NumTracksByAxl"]) / 2
-    steers = [-_SMALL_STEER, 0.0, _SMALL_STEER] if car.get("wheel_path") == "curved" else [0.0]
+    steers = [-_SMALL_STEER, 0.0, _SMALL_STEER]
     travel = _averaged(_SAMPLES)
     forces = np.zeros((len(travel), 1, len(steers), 2, 4))
     springs = per_side * np.hstack([force_at(suspension, axle, _SAMPLES, [0.0]) for axle in (1, 2)])
     forces[..., 0] = _averaged(springs)[:, None, None]
     angles = [[angles_at(suspension, axle, _SAMPLES, steer) for axle in (1, 2)] for steer in steers]
     values = {name: value for name, value in car.items() if not (belongs_to_tables(name) or name.startswith("sensor"))}
-    values |= {name: value for name, value in suspension.items() if name.startswith(("AntiSway", "f_strg_"))}
+    values |= {
+        name: value for name, value in suspension.items() if name.startswith(("AntiSway", "CasterLean", "f_strg_"))
+    }
     for name in ("WhlMass", "TireKz", "TireFzNom", "TireCx", "TireCy", "TireCamberStiffness"):
         values[name] = per_side * values[name]
     values["WhlMass"] = np.maximum(values["WhlMass"], _least("WhlMass"))

@@ -113,6 +113,7 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
         "f_susp_axl_bp": np.arange(1.0, len(axles) + 1),
         "f_susp_fmz": np.broadcast_to(forces, shape),  # Steering does not change it, so it is held once.
         "f_susp_geom": geometry,
+        "CasterLeanEnByAxl": [_leans_by_caster(axle) for axle in axles],
         **_ranges(axles),
         **_steering_lift(axles),
     }
@@ -120,7 +121,14 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
 
 def belongs_to_tables(name: str) -> bool:
     """Tell whether a value is made from the curves, and so gives way to a section's own tables."""
-    return name.startswith(("f_susp_", "f_strg_")) or name.endswith("Range") or name in ("geometry_axis", "HasRanges")
+    others = ("geometry_axis", "HasRanges", "CasterLeanEnByAxl")
+    return name.startswith(("f_susp_", "f_strg_")) or name.endswith("Range") or name in others
+
+
+def _leans_by_caster(axle: Axle) -> bool:
+    """A camber that was measured over steering has the caster's effect in it."""
+    is_measured = "camber" in axle.angles and len(axle.angles["camber"].steer) > 1
+    return axle.steered and "caster" in axle.angles and not is_measured
 
 
 def _steering_lift(axles: Sequence[Axle]) -> dict[str, Vector]:
