@@ -7,7 +7,10 @@ from pytest import approx
 
 import chassisfmu
 from chassisfmu.errors import InputError
+from chassisfmu.modelling import Model, Part
+from chassisfmu.models import FullVehicle
 from chassisfmu.vehicle import load
+from chassisfmu.vehicle.hosts import hosted
 from chassisfmu.vehicle.rewriting import rewritten
 
 
@@ -103,8 +106,47 @@ def test_a_slip_in_a_named_point_is_explained(vehicle, heading, more, overrides,
         vehicle(f"[{heading}]\nposition = 1\nheight = 1\n{more}", overrides=overrides)
 
 
+@pytest.mark.parametrize("key", ["mass", "position", "height", "right"])
+def test_a_value_of_a_load_that_is_off_is_refused(car_with, key):
+    path, given = car_with("[load.box]\nmass = 20\nposition = 1\nheight = 1"), {f"load.box.{key}": 0.5}
+    with pytest.raises(InputError, match=r"that load is off; set load.box.on=true"):
+        load(path, given)
+    with pytest.raises(InputError, match="that load is off"):
+        chassisfmu.sweep(path, {f"load.box.{key}": [0.5, 1]}, "max(theta)", model="HalfCar", stop_time=0.1)
+    assert getattr(load(path, given | {"load.box.on": True}).description.loads["box"], key) == 0.5
+
+
+class Heavy(FullVehicle):
+    Mb = 1800
+
+
+class AsByDefault(FullVehicle):
+    Mb = 1350
+
+
+class Holder(Model):
+    car = Part(FullVehicle, values={"Mb": 1350})
+
+
+@pytest.mark.parametrize(("host", "mass"), [(Heavy, 1350), (Heavy, 1351), (AsByDefault, 1351), (Holder, 1351)], ids=str)
+def test_a_value_that_host_and_file_both_state_is_refused_whatever_the_default(car, host, mass):
+    with pytest.raises(InputError, match="both set Mb;"):
+        hosted(load(car, {"body.mass": mass}), host)
+
+
+def test_a_host_s_value_goes_before_a_generic_one(car_with):
+    class OnTheMoon(FullVehicle):
+        g, TireCx = 1.62, 5e4
+
+    path = car_with(without=("slip_stiffness",))
+    values = hosted(load(path), OnTheMoon).values
+    assert (values["g"], values["TireCx"]) == (1.62, [5e4, 5e4])
+    with pytest.raises(InputError, match="both set g;"):
+        hosted(load(path, {"gravity": 9.81}), OnTheMoon)
+
+
 def test_overrides_may_add_a_load(vehicle):
-    new = {"load.box.mass": 20, "load.box.position": 1, "load.box.height": 1}
+    new = {"load.box.mass": 20, "load.box.position": 1, "load.box.height": 1, "load.box.on": True}
     assert vehicle("[HalfCar]", overrides=new).description.loads["box"].mass == 20
 
 

@@ -25,6 +25,7 @@ class Configurations(Mapping[str, Configuration]):
     def __init__(self, description: Description, sections: Sections, remarks: Remarks, only: str | None) -> None:
         self.description, self.sections, self._remarks = description, sections, remarks
         self.left_out: dict[str, str] = {}
+        self._stated: dict[str, set[str]] = {}
         self._found: dict[str, Configuration] = {}
         self._unfinished: dict[str, Callable[[], Derived]] = {}
         self.shared = self._suspension()
@@ -38,6 +39,7 @@ class Configurations(Mapping[str, Configuration]):
             rest, first = self._unfinished[name](), self._found[name]
             unstated = {key: value for key, value in rest.values.items() if key not in self.sections.get(name, ())}
             self._found[name] = configure(first.model, {**first.values, **unstated}, f"{self._remarks.path}: [{name}]")
+            self._stated[name] |= unstated.keys()
             if unstated:
                 for text in rest.assumptions:
                     self._remarks.assume(name, text)
@@ -61,6 +63,11 @@ class Configurations(Mapping[str, Configuration]):
             self.get(name)
         return list(dict.fromkeys(self._remarks.assumptions))
 
+    def stated(self, name: str) -> set[str]:
+        """Return the model's values that the file speaks of. The others are generic, or the model's defaults."""
+        values = self[name].values  # This works out the last of them.
+        return self._stated[name] & values.keys()
+
     def leave_out(self, name: str, reason: str) -> None:
         self.left_out[name] = reason
         self._found.pop(name, None)
@@ -68,7 +75,19 @@ class Configurations(Mapping[str, Configuration]):
 
     def overruled(self, paths: Iterable[str], model: str) -> list[str]:
         """Return the cause for each of these dotted paths that would not reach `model`."""
-        return [f"cannot set {path}: {cause}" for path in paths for cause in self._overruling(path, model)]
+        paths = list(paths)
+        causes = ((path, [*self._overruling(path, model), *self._switched_off(path, paths, model)]) for path in paths)
+        return [f"cannot set {path}: {cause}" for path, found in causes for cause in found]
+
+    def _switched_off(self, path: str, paths: Sequence[str], model: str) -> Iterator[str]:
+        """Whoever sets a load's switch along with its value knows whether it is on."""
+        loads = self.description.loads
+        switches = self._found[model].values.get("LoadOn") if model in self._found else None
+        for name, is_on in zip(loads, switches or [load.on for load in loads.values()], strict=False):
+            switch = f"load.{name}.on"
+            is_inside = is_within(path, [f"load.{name}.{key}" for key in schema.LoadSection.model_fields])
+            if is_inside and not is_on and not any(is_within(other, [switch]) for other in paths):
+                yield f"that load is off; set {switch}=true as well"
 
     def _overruling(self, path: str, model: str) -> Iterator[str]:
         keys = {_SUSPENSION: mapped_suspension.OVERRULED_KEYS}
@@ -112,9 +131,8 @@ class Configurations(Mapping[str, Configuration]):
                 lacking["tables"], rates = ("tables whose force rises with compression and its speed",), []
         if not rates and not lacking:
             lacking["tables"] = ("a sound suspension",)
-        return SharedSuspension(
-            Derived(derived.values | own, lacking), rates, configuration.values if configuration and rates else None
-        )
+        for_others = Derived(derived.values | own, lacking, generic=derived.generic - own.keys())
+        return SharedSuspension(for_others, rates, configuration.values if configuration and rates else None)
 
     def _check_tables(self, suspension: Values, rates: Sequence[Rates]) -> bool:
         """Warn of what is odd in the tables, and tell whether a body can rest on them."""
@@ -158,6 +176,7 @@ class Configurations(Mapping[str, Configuration]):
             self._remarks.assume(name, text)
         try:
             self._found[name] = configure(MODELS[name], {**given, **(section or {})}, f"{self._remarks.path}: {place}")
+            self._stated[name] = (given.keys() - derived.generic) | set(section or ())
             if derived.later:
                 self._unfinished[name] = derived.later
         except InputError as error:

@@ -26,7 +26,8 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
     axles = [_read_axle(number, given, file.tire, remarks) for number, given in enumerate(file.axle, 1)]
-    vehicle = Description(file.name or remarks.path.stem, file.gravity, file.body, axles, file.load, file.sensor)
+    name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
+    vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity)
     _check_positions(vehicle, remarks)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:

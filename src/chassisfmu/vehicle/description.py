@@ -57,6 +57,7 @@ class Description:
     axles: Sequence[Axle]
     loads: Mapping[str, schema.LoadSection]
     sensors: Mapping[str, schema.PointSection]
+    states_gravity: bool = True
     design: "Description | None" = None  # with the file's own weights and shares, where overrides change them
 
     @property

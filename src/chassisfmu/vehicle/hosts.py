@@ -60,15 +60,18 @@ def is_key_of_file(dotted: str) -> bool:
 
 
 def hosted(vehicle: Vehicle, host: type[Model]) -> Configuration:
-    """Return the host with the file's values in its car. What the file leaves at its default stays the host's."""
+    """Return the host with the file's values in its car. What the file does not speak of stays the host's."""
     model, prefix = car_of(host)
     if model not in vehicle.configurations:
         raise InputError(f"{vehicle.path} gives no {model}, which {host.__name__} holds: {vehicle.left_out[model]}")
     car = vehicle.configurations[model]
     defaults, hosts = configure(car.model).values, configure(host).values
-    by_host = {name for name, value in defaults.items() if not _same(hosts.get(prefix + name, value), value)}
-    by_file = {name for name, value in car.values.items() if name not in defaults or not _same(defaults[name], value)}
-    if clashes := sorted(name for name in by_host & by_file if not _same(hosts[prefix + name], car.values[name])):
+    written = set(_written(structure_of(host, {}), car.model))
+    by_host = {name for name in car.values if prefix + name in written}
+    # A part of the host's own may bring other defaults.
+    by_host |= {name for name, value in defaults.items() if not _same(hosts.get(prefix + name, value), value)}
+    by_file = vehicle.configurations.stated(model)
+    if clashes := sorted(name for name in by_host & by_file if not _same(hosts.get(prefix + name), car.values[name])):
         raise InputError(f"{host.__name__} and {vehicle.path} both set {', '.join(clashes[:10])}; keep it in one")
 
     values = {
@@ -82,6 +85,16 @@ def hosted(vehicle: Vehicle, host: type[Model]) -> Configuration:
         raise InputError(f"{vehicle.path} sets {', '.join(hidden[:10])}, which {host.__name__}'s car does not show")
     shown = {name: value for name, value in values.items() if name in declared}
     return configure(host, shown, f"{vehicle.path}: {host.__name__}")
+
+
+def _written(structure: Structure, car: type) -> Iterator[str]:
+    """Return the names that the user's classes give a value, as attributes or among a part's `values`."""
+    own_classes = [base for base in structure.model.__mro__ if base not in car.__mro__]
+    for name in (name for base in own_classes for name in vars(base)):
+        yield name
+        if placement := structure.parts.get(name):
+            inner = [*placement.part.values, *_written(placement.structure, car)]
+            yield from (placement.prefix + name for name in inner)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -14,6 +14,7 @@ class Derived:
     values: dict[str, Any] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by value: what the file does not say
     assumptions: list[str] = field(default_factory=list)
+    generic: set[str] = field(default_factory=set)  # the values that stand in for keys which the file leaves out
     later: "Callable[[], Derived] | None" = None  # more values, which take long and are worked out on first use
 
     def add(self, recipes: Mapping[str, Callable[[], object]]) -> "Derived":

@@ -50,6 +50,7 @@ OVERRULED_KEYS = {
 def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
     derived = on_any_suspension(vehicle)
     shared = suspension.derived
+    derived.generic = _generic(vehicle) | shared.generic
     if shared.values.get("NumAxl", 2) == 2 and shared.values.get("NumTracksByAxl", 2) in (2, [2, 2]):
         derived.values |= shared.values
         derived.lacking = shared.lacking | derived.lacking
@@ -85,6 +86,28 @@ def on_any_suspension(vehicle: Description) -> Derived:
         _add_driver(vehicle, derived)
         _add_options(vehicle, derived)
     return derived
+
+
+def _generic(vehicle: Description) -> set[str]:
+    """Return the values whose keys the file leaves out."""
+    axles = [axle.given for axle in vehicle.axles]
+    on_axles = {key for axle in axles for key in axle.model_fields_set}
+    compliances = {key for axle in axles if axle.compliance for key in axle.compliance.model_fields_set}
+    is_stated = {
+        "g": vehicle.states_gravity,
+        "DragArea": vehicle.body.drag_area is not None,
+        "DownforceArea": "downforce_area" in on_axles,
+        "DriveShare": "driven" in on_axles or "drive_share" in on_axles,
+        "BrakeShare": "brake_share" in on_axles,
+        "SteeringRatio": shares.steering_ratio(vehicle) is not None,
+        "LoadOn": any("on" in load.model_fields_set for load in vehicle.loads.values()),
+        **{name: key in compliances for name, key in _COMPLIANCES.items()},
+        **{
+            rule.parameter: any(getattr(axle.tire, key) is not None for axle in vehicle.axles)
+            for key, rule in TIRE_KEYS.items()
+        },
+    }
+    return {name for name, stated in is_stated.items() if not stated}
 
 
 def _add_driver(vehicle: Description, derived: Derived) -> None:

@@ -25,7 +25,7 @@ def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
         rates = suspension.need_rates()
         return getattr(rates[index], name) * rates[index].wheels / 2
 
-    return Derived({"g": vehicle.gravity}).add(
+    return Derived({"g": vehicle.gravity}, generic=set() if vehicle.states_gravity else {"g"}).add(
         {
             "Lf": lambda: vehicle.lever(vehicle.two_axles()[0]),
             "Lr": lambda: -vehicle.lever(vehicle.two_axles()[1]),

@@ -45,6 +45,10 @@ def derive(vehicle: Description, has_tables: bool) -> Derived:
             "NumTracksByAxl": [axle.wheels for axle in axles],
             "StrgEnByAxl": [axle.steered for axle in axles],
         }
+    if all(axle.given.steered is None for axle in axles):
+        derived.generic.add("StrgEnByAxl")
+    if not any(map(_leans_by_caster, axles)):
+        derived.generic.add("CasterLeanEnByAxl")
     if any(axle.given.anti_roll_bar for axle in axles):
         derived.values |= {"AntiSwayEnByAxl": [bool(axle.given.anti_roll_bar) for axle in axles], "AntiSwayNtrlAng": 0}
         derived.add(
