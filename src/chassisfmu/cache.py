@@ -155,7 +155,7 @@ def _warn_of(folder: Path, exposed: Path) -> None:
     )
 
 
-class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
+class _BytesOnly(diskcache.Disk):
     """An entry's own mode could tell diskcache to unpickle it, or to open a file."""
 
     def fetch(self, mode: int, filename: str | None, value: object, read: bool) -> object:

@@ -33,11 +33,12 @@ def _cosimulate(arguments: argparse.Namespace) -> None:
     from chassisfmu.systems.cosimulation import cosimulate
 
     results.check_targets(arguments, ssp=arguments.ssp)
-    result = cosimulate(
-        arguments.system,
-        parameters=assignments("--set", arguments.set),
-        outputs=arguments.output,
-        progress=terminal.tell,
-        **{name: getattr(arguments, name) for name in ("stop_time", "step", "interval", "ssp")},
-    )
+    with results.showing_failed_run(arguments):
+        result = cosimulate(
+            arguments.system,
+            parameters=assignments("--set", arguments.set),
+            outputs=arguments.output,
+            progress=terminal.tell,
+            **{name: getattr(arguments, name) for name in ("stop_time", "step", "interval", "ssp")},
+        )
     results.show(result, arguments)

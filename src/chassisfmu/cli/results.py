@@ -1,11 +1,14 @@
 """What the commands that give one result do with it: save it, draw it and sum it up."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chassisfmu import terminal
 from chassisfmu.cli import targets
+from chassisfmu.errors import SimulationError
 
 if TYPE_CHECKING:
     from chassisfmu.runs.result import Result
@@ -23,6 +26,19 @@ def check_targets(arguments: argparse.Namespace, **others: Path | None) -> None:
     targets.check(out=arguments.out, plot=arguments.plot, **others)
     if arguments.out:
         check_name(arguments.out)
+
+
+@contextmanager
+def showing_failed_run(arguments: argparse.Namespace) -> Iterator[None]:
+    """Show a failed run as far as it went, and pass its error on."""
+    try:
+        yield
+    except SimulationError as error:
+        if error.result is not None and len(error.result.time):
+            for left in error.result.outcome.ranges_left:
+                terminal.tell(f"warning: {left}")
+            show(error.result, arguments)
+        raise
 
 
 def show(result: "Result", arguments: argparse.Namespace) -> None:

@@ -3,9 +3,7 @@
 import argparse
 from pathlib import Path
 
-from chassisfmu import terminal
 from chassisfmu.cli import results, run_options, targets
-from chassisfmu.errors import SimulationError
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -29,14 +27,8 @@ def _simulate(arguments: argparse.Namespace) -> None:
     from chassisfmu.runs.simulation import simulate
 
     results.check_targets(arguments)
-    try:
+    with results.showing_failed_run(arguments):
         result = simulate(arguments.source, outputs=arguments.output, **run_options.run_arguments(arguments))
-    except SimulationError as error:
-        if error.result is not None and len(error.result.time):
-            for left in error.result.outcome.ranges_left:
-                terminal.tell(f"warning: {left}")
-            results.show(error.result, arguments)
-        raise
     results.show(result, arguments)
 
 

@@ -21,11 +21,13 @@ from chassisfmu.systems.ssp_reader import read_ssp
 from chassisfmu.systems.ssp_writer import write_ssp
 from chassisfmu.systems.system import Port, System
 from chassisfmu.systems.system_file import read_system_file
+from chassisfmu.systems.watching import checked, limited_inputs
 
 MAX_RECORDED_NUMBERS = 100_000_000  # Halving holds about four times as many.
 MAX_STEPS = 10_000_000_000
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-3, 1e-2
 _SHORT_RUN = 20.0  # s
+_MAX_EXTRA_STEPS = 20  # in each interval, so that a whole number of steps fills the run too
 
 
 class SystemResult(Result):
@@ -47,7 +49,9 @@ def cosimulate(
     ssp: FilePath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> SystemResult:
-    """Co-simulate FMUs, and return their outputs. A failed run raises SimulationError.
+    """Co-simulate FMUs, and return their outputs. The result's `outcome` has the ranges that the components left.
+
+    A failed run raises SimulationError, with `time` and the run so far as `result`.
 
     system: a system file (.toml), an .ssp or .ssd, or the components by name. Each is what `simulate` takes,
         or a pair of a file and the name of one of its models.
@@ -70,35 +74,40 @@ def cosimulate(
         opened.stop_time = quantity("stop_time", stop_time, "s")
     names = [outputs] if isinstance(outputs, str) else outputs
     shown = opened.ports("output") if names is None else [p for n in names if n != "time" for p in opened.find(n)]
-    # The connections are always watched, since that is where a long step does its harm.
-    watched = list(dict.fromkeys([*shown, *(opened.sources.values() if step is None else ())]))
+    # The search for a step watches every connection, since that is where a long step does its harm.
+    connected = opened.sources if step is None else limited_inputs(opened)
+    watched = list(dict.fromkeys([*shown, *connected.values()]))
     for port in watched:
         if port.variable.type == "String":
             raise InputError(f"{port} is a String, and only numbers are recorded")
     used_step, counts = _samples(opened, _positive("step", step), _positive("interval", interval), len(watched))
     times = opened.start_time + used_step * counts
+    if not _divides(used_step, (opened.stop_time or 0.0) - opened.start_time):
+        opened.remarks.append(f"the step of {used_step:g} s does not divide the run, which ends at {times[-1]:g} s")
     if opened.fixed_sources:
         pass_fixed_values(opened)
     check_inertias(opened)
 
     def run_halved(halvings: int) -> SystemRun:
-        return run_system(opened, watched, _rounded(used_step / 2**halvings), counts * 2**halvings)
+        run = run_system(opened, watched, _rounded(used_step / 2**halvings), counts * 2**halvings)
+        return checked(run, opened, watched, times)
 
     if step is None and opened.sources:
         run, halvings = halve_until_settled(run_halved, watched, used_step, progress or (lambda line: None))
     else:
         run, halvings = run_halved(0), 0
     rows = dict(zip(watched, run.rows, strict=True))
-    for port in shown:
-        if not np.isfinite(rows[port]).all():
-            raise SimulationError(f"{port} is not finite from {times[np.isfinite(rows[port]).argmin()]:g} s on")
-
     result = SystemResult(
-        {"time": times, **{str(port): rows[port] for port in shown}},
+        {"time": times[: run.rows.shape[1]], **{str(port): rows[port] for port in shown}},
         {"time": "s", **{str(port): port.variable.unit for port in shown}},
         [*opened.remarks, *_open_inputs(opened), *run.warnings],
+        run.outcome,
     )
     result.step = _rounded(used_step / 2**halvings)
+    if not run.outcome.finished:
+        error = SimulationError(run.outcome.cause)
+        error.time, error.result = run.outcome.time, result
+        raise error
     if ssp is not None:
         write_ssp(opened, Path(ssp), result.step, interval=float(times[1] - times[0]))
     for warning in result.warnings:
@@ -135,10 +144,17 @@ def _samples(system: System, step: float | None, interval: float | None, width: 
     span = system.stop_time - system.start_time
     if not 1e-9 <= span < math.inf:
         raise InputError(f"stop_time = {system.stop_time:g} s must lie after the start at {system.start_time:g} s")
+    if step and interval and not _divides(step, interval):
+        raise InputError(f"interval = {interval:g} s must be a whole number of steps of {step:g} s")
+    is_interval_stated = interval is not None
     interval = min(interval or (_LONGEST_INTERVAL if span > _SHORT_RUN else _SHORTEST_INTERVAL), span)
     if span / min(step or math.inf, interval, _LONGEST_INTERVAL) > MAX_STEPS:
         raise InputError(f"{span:g} s need more than the limit of {MAX_STEPS:,} steps")
-    if step is None:
+    if step is None and is_interval_stated:
+        fewest = _whole(interval / _LONGEST_INTERVAL)
+        candidates = [interval / count for count in range(fewest, fewest + _MAX_EXTRA_STEPS)]
+        step = next((candidate for candidate in candidates if _divides(candidate, span)), candidates[0])
+    elif step is None:
         step = span / _whole(span / interval)
         step /= _whole(step / _LONGEST_INTERVAL)
     steps, stride = _whole(span / step), max(round(interval / step), 1)
@@ -149,6 +165,10 @@ def _samples(system: System, step: float | None, interval: float | None, width: 
 def _whole(ratio: float) -> int:
     """Round up, but not for rounding noise."""
     return max(math.ceil(ratio - 1e-6), 1)
+
+
+def _divides(step: float, span: float) -> bool:
+    return math.isclose(_whole(span / step) * step, span, rel_tol=1e-9, abs_tol=1e-6 * step)
 
 
 def _rounded(step: float) -> float:

@@ -1,12 +1,13 @@
 """Finding a communication step that is short enough: halve it until the result stands."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from chassisfmu.errors import SimulationError
-from chassisfmu.systems.master import StepError, SystemRun
+from chassisfmu.runs.outcome import FAILED
+from chassisfmu.systems.master import SystemRun
 from chassisfmu.systems.system import Port
 
 # The error is of first order in the step, so what a halving changes is also about the error that remains.
@@ -27,37 +28,37 @@ class Settled(NamedTuple):
 def halve_until_settled(
     run_halved: Callable[[int], SystemRun], ports: Sequence[Port], step: float, progress: Callable[[str], None]
 ) -> Settled:
-    """`run_halved(n)` runs at step / 2**n, and records the ports at the same times for every n."""
+    """`run_halved(n)` runs at step / 2**n, and records the ports at the same times for every n.
+
+    Where no step will do, the last run comes back with an outcome that says so.
+    """
     earlier: SystemRun | None = None
     failure_times: list[float] = []
     for halvings in range(MAX_HALVINGS + 1):
-        place = f"step {1e3 * step / 2**halvings:.4g} ms"
-        try:
-            run = run_halved(halvings)
-        except StepError as error:
-            failure_times.append(error.time)
+        place = f"step {1e3 * step / 2**halvings:.12g} ms"
+        run = run_halved(halvings)
+        if not run.outcome.finished:
+            failure_times.append(run.outcome.time)
             last = failure_times[-_SAME_FAILURES:]
             if len(last) == _SAME_FAILURES and max(last) - min(last) <= 0.01 * max(map(abs, last)) + step:
-                raise
-            outcome, earlier = str(error), None
+                return Settled(run, halvings)
+            finding, earlier = run.outcome.cause, None
+        elif earlier is None:
+            finding, earlier = "done", run
         else:
-            if not np.isfinite(run.rows).all():
-                worst = int(np.isfinite(run.rows).all(axis=1).argmin())
-                outcome, earlier = f"{ports[worst]} is not finite", None
-            elif earlier is None:
-                outcome, earlier = "done", run
-            else:
-                changes = _changes(earlier.rows, run.rows)
-                worst = int(changes.argmax())
-                outcome, earlier = f"{ports[worst]} changed by {100 * changes[worst]:.2g} % of its range", run
-                if changes[worst] <= TOLERANCE:
-                    progress(f"{place}: {outcome}, so the result stands")
-                    return Settled(run, halvings)
-        progress(f"{place}: {outcome}")
-    raise SimulationError(
-        f"the result does not stand at any step; at the last, {place}: {outcome}. "
+            changes = _changes(earlier.rows, run.rows)
+            worst = int(changes.argmax())
+            finding, earlier = f"{ports[worst]} changed by {100 * changes[worst]:.2g} % of its range", run
+            if changes[worst] <= TOLERANCE:
+                progress(f"{place}: {finding}, so the result stands")
+                return Settled(run, halvings)
+        progress(f"{place}: {finding}")
+    cause = (
+        f"the result does not stand at any step; at the last, {place}: {finding}. "
         "Cut the system at a softer coupling, or fix the step to see the result as it is"
     )
+    ending = FAILED if run.outcome.finished else run.outcome.ending
+    return Settled(run._replace(outcome=replace(run.outcome, ending=ending, cause=cause)), MAX_HALVINGS)
 
 
 def _changes(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:

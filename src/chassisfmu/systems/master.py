@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from chassisfmu.errors import SimulationError
 from chassisfmu.fmi.native import compiler
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.instance import Instance
+from chassisfmu.runs.outcome import FAILED, FINISHED, Outcome, RangeLeft
 from chassisfmu.systems.ordering import exchange_order
 from chassisfmu.systems.system import Port, System
 
@@ -32,14 +34,9 @@ _TOKEN = "system"
 
 
 class SystemRun(NamedTuple):
-    rows: np.ndarray  # one for each recorded port
+    rows: np.ndarray  # one for each recorded port, as far as the run went
     warnings: list[str]
-
-
-class StepError(SimulationError):
-    """A component failed after the start. A shorter step may cure that."""
-
-    time = 0.0
+    outcome: Outcome
 
 
 class _Member(Instance):
@@ -51,9 +48,6 @@ class _Member(Instance):
 
     def _failure(self, fallback: str) -> SimulationError:
         return SimulationError(f"{self._name}: {self.logged_errors or fallback}")
-
-    def cause(self, time: float) -> str:
-        return str(self._failure(f"it ended the run after {time:g} s"))
 
     def start_value(self, variable: Variable) -> float:
         with self.explaining():
@@ -70,11 +64,17 @@ class _Member(Instance):
 class _Relay(ctypes.Structure):
     """`Relay` in relay.c."""
 
-    _fields_ = (*((name, ctypes.c_void_p) for name in ("instance", *_RELAYED)), ("has_failed", ctypes.c_int))
+    _fields_ = (
+        *((name, ctypes.c_void_p) for name in ("instance", *_RELAYED)),
+        *((name, ctypes.c_int) for name in ("has_failed", "has_refused_input")),
+    )
 
 
 def run_system(system: System, recorded: Sequence[Port], step: float, counts: np.ndarray) -> SystemRun:
-    """Record the ports after each of `counts` steps from the start. `step` must have at most 15 digits."""
+    """Record the ports after each of `counts` steps from the start. `step` must have at most 15 digits.
+
+    A failure after the start is no error here, since a shorter step may cure it. The outcome has it.
+    """
     order = exchange_order(system)
     with ExitStack() as stack:
         instances = _initialising(system, order, stack)
@@ -101,14 +101,36 @@ def run_system(system: System, recorded: Sequence[Port], step: float, counts: np
         except FMICallException:
             failed = [name for name, relay in relays.items() if relay.has_failed] or recorder.failed
             time = system.start_time + done * step
-            causes = [instances[name].cause(time) for name in failed]
-            error = StepError(*causes or [f"the master ended the run after {time:g} s"])
-            error.time = time
-            raise error from None
-        for instance in instances.values():
-            with instance.explaining():
-                instance.fmi.terminate()
-    return SystemRun(recorder.rows(), [f"{name}: {text}" for name, one in instances.items() for text in one.warnings])
+            outcome = _failure({name: (instances[name], relays[name]) for name in failed}, time)
+        else:
+            outcome = Outcome(FINISHED, system.start_time + done * step)
+            for instance in instances.values():
+                with instance.explaining():
+                    instance.fmi.terminate()
+        outcome = replace(outcome, ranges_left=_ranges_left(instances))
+    logged = [f"{name}: {text}" for name, instance in instances.items() for text in instance.warnings]
+    return SystemRun(recorder.rows(), logged, outcome)
+
+
+def _failure(failed: dict[str, tuple[_Member, _Relay]], time: float) -> Outcome:
+    """The component that failed first gives the ending. `time` is the last that all of them had reached."""
+    outcomes = {
+        name: instance.failure(f"it ended the run after {time:g} s", time, not relay.has_refused_input)
+        for name, (instance, relay) in failed.items()
+    }
+    if not outcomes:
+        return Outcome(FAILED, time, f"the master ended the run after {time:g} s")
+    first = min(outcomes.values(), key=lambda outcome: outcome.time)
+    return replace(first, cause="; ".join(f"{name}: {outcome.cause}" for name, outcome in outcomes.items()))
+
+
+def _ranges_left(instances: dict[str, _Member]) -> tuple[RangeLeft, ...]:
+    named = [
+        left._replace(name=f"{name}.{left.name}")
+        for name, instance in instances.items()
+        for left in instance.ranges_left()
+    ]
+    return tuple(sorted(named, key=lambda left: left.time))
 
 
 def pass_fixed_values(system: System) -> None:
@@ -184,7 +206,7 @@ def _container(system: System, relays: dict[str, _Relay], order: Sequence[Port],
     library = Path(fmpy.container_fmu.__file__).with_name("binaries") / fmpy.platform_tuple
     library /= f"container_fmu{fmpy.sharedLibraryExtension}"
     if not library.is_file():
-        raise SimulationError(f"FMPy has no master for {fmpy.platform_tuple}; write an SSP, and run it in OMSimulator")
+        raise SimulationError(f"FMPy has no master for {fmpy.platform_tuple}; use the Modelica package")
     relay = compiler.compile_shim((resources.files(__package__) / "relay.c").read_bytes(), compiler.platforms(None)[0])
     with scratch.folder() as folder:
         for platform in (fmpy.platform, fmpy.platform_tuple):  # On Apple silicon it looks under the second.
@@ -245,7 +267,7 @@ class _Recorder:
 
     def __init__(self, instances: dict[str, _Member], ports: Sequence[Port], samples: int) -> None:
         self.failed: list[str] = []
-        self._shape = (len(ports), samples)
+        self._width, self._taken = len(ports), 0
         groups: dict[tuple[str, str], list[int]] = {}
         for position, port in enumerate(ports):
             groups.setdefault((port.component, port.variable.type), []).append(position)
@@ -263,9 +285,10 @@ class _Recorder:
             if get(component, references, len(references), address + sample * stride) > fmi2Warning:
                 self.failed = [name]
                 raise FMICallException("fmi2Get", 3)
+        self._taken = sample + 1
 
     def rows(self) -> np.ndarray:
-        rows = np.empty(self._shape)
+        rows = np.empty((self._width, self._taken))
         for positions, block in self._blocks:
-            rows[positions] = block.T
+            rows[positions] = block[: self._taken].T
         return rows

@@ -20,7 +20,7 @@ typedef struct {
     fmi2SetRealTYPE *SetReal;
     fmi2SetIntegerTYPE *SetInteger;
     fmi2SetBooleanTYPE *SetBoolean;
-    int has_failed;
+    int has_failed, has_refused_input;
 } Relay;
 
 /* The GUID is the Relay's address, in decimal. */
@@ -45,18 +45,20 @@ EXPORT fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2
     return noted(relay, relay->DoStep(relay->instance, time, step, no_rollback));
 }
 
-#define RELAY_ACCESS(Name, Value)                                                                     \
+#define RELAY_ACCESS(Name, Value, is_setter)                                                          \
     EXPORT fmi2Status fmi2##Name(fmi2Component c, const fmi2ValueReference vr[], size_t nvr, Value values[]) { \
         Relay *relay = c;                                                                             \
-        return noted(relay, relay->Name(relay->instance, vr, nvr, values));                           \
+        const fmi2Status status = relay->Name(relay->instance, vr, nvr, values);                      \
+        if (is_setter && status > fmi2Warning) relay->has_refused_input = 1;                          \
+        return noted(relay, status);                                                                  \
     }
 
-RELAY_ACCESS(GetReal, fmi2Real)
-RELAY_ACCESS(GetInteger, fmi2Integer)
-RELAY_ACCESS(GetBoolean, fmi2Boolean)
-RELAY_ACCESS(SetReal, const fmi2Real)
-RELAY_ACCESS(SetInteger, const fmi2Integer)
-RELAY_ACCESS(SetBoolean, const fmi2Boolean)
+RELAY_ACCESS(GetReal, fmi2Real, 0)
+RELAY_ACCESS(GetInteger, fmi2Integer, 0)
+RELAY_ACCESS(GetBoolean, fmi2Boolean, 0)
+RELAY_ACCESS(SetReal, const fmi2Real, 1)
+RELAY_ACCESS(SetInteger, const fmi2Integer, 1)
+RELAY_ACCESS(SetBoolean, const fmi2Boolean, 1)
 
 /* The container looks the other functions up as it loads. Their work, if any, is done on the instance itself. */
 #define IDLE(Name) EXPORT fmi2Status fmi2##Name(void) { return fmi2OK; }

@@ -107,6 +107,10 @@ class System:
             is_whole = abs(value) < 2**31 and value == round(value)
             if not {"Real": math.isfinite(value), "Integer": is_whole, "Boolean": value in (0, 1)}[kind]:
                 raise InputError(f"{port} is {kind}, and cannot be {value:g}")
+            lowest, highest = port.variable.limits
+            # Ours check for themselves. Another FMU may clamp the value, or use it all the same.
+            if not (lowest <= value <= highest or self.components[port.component].is_ours):
+                raise InputError(f"{port} = {value:g} is outside its FMU's range from {lowest:g} to {highest:g}")
         self.values[port] = value
 
     def unit(self, port: Port) -> Unit:
