@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from tire_files import EXAMPLE_TIRE, write_tire
 
-from chassisfmu import simulate, write_example
+from chassisfmu import simulate, sweep, write_example
 from chassisfmu.errors import InputError
 from chassisfmu.figures import tire_forces
 from chassisfmu.vehicle import load
@@ -80,6 +80,24 @@ def test_a_range_that_the_standing_car_passes_needs_a_key(example, given, messag
         assert any(
             f"says to {choice}" in text for text in load(example, given | {"tire.beyond_ranges": choice}).assumptions
         )
+
+
+def test_a_run_s_pressure_is_refused_as_the_file_s_is(example):
+    for value in (2.2, "1.5 bar", [2.2e5, 4e5]):
+        with pytest.raises(InputError, match=r"TirePressure: is .* Pa, but tire.tir holds from 160000 to 320000 Pa"):
+            simulate(example, 0.1, parameters={"TirePressure": value})
+    with pytest.raises(InputError, match="holds from 160000"):
+        sweep(example, {"TirePressure[2]": [2.2e5, 2.2]}, "max(Z)", stop_time=0.1)
+    with pytest.raises(InputError, match="does not say how the tyre changes with pressure"):
+        simulate(example, 0.1, parameters={"TirePressure": 2.2e5} | with_coefficients(NOMPRES=0))
+    beyond = simulate(example, 0.1, parameters={"TirePressure": "1.5 bar", "tire.beyond_ranges": "extend"})
+    assert beyond["TirePressureOutOfRange"].all()
+
+
+def test_a_run_s_value_of_a_load_that_is_off_is_refused(example):
+    with pytest.raises(InputError, match=r"LoadMass\[1\]: would have no effect; set LoadOn\[1\]=true"):
+        sweep(example, {"LoadMass[1]": [50, 500]}, "max(Z)", stop_time=0.1)
+    assert simulate(example, 0.1, parameters={"LoadMass": 90, "LoadOn[1]": True})["Mass"][0] == 1350 + 160 + 90
 
 
 def test_clamping_holds_the_range_s_end_and_extending_ignores_it(tire):

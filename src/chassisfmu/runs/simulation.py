@@ -24,7 +24,7 @@ from chassisfmu.runs.outcome import FINISHED, LEFT_THE_ROAD, Outcome
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.roads.over_time import SPEED_OVER_ROAD, PassingRoad, arrival, count_on_road
 from chassisfmu.runs.signals import Points
-from chassisfmu.runs.sources import Source, open_fmu, split_overrides
+from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
 from chassisfmu.runs.steering_wheel import geared
 
 if TYPE_CHECKING:
@@ -79,7 +79,12 @@ def prepared(
 ) -> tuple[Fmu, dict[str, object]]:
     """Return the FMU, built with the parameters that are the vehicle file's, and the other parameters."""
     own, overrides = split_overrides(source, parameters or {}, model)
-    return open_fmu(source, model, overrides), own
+    if not is_vehicle_file(source):
+        return open_fmu(source, model, overrides), own
+    vehicle = open_vehicle_file(source, model, overrides)
+    for name, value in own.items():
+        vehicle.guards.check(vehicle.fmu, name, value, own)
+    return vehicle.fmu, own
 
 
 class Experiment:

@@ -49,7 +49,7 @@ def open_vehicle_file(path: FilePath, model: ModelChoice | None, overrides: Over
     """Like `open_fmu`, for callers that go on to vary the file's values."""
     vehicle = open_vehicle(Path(path), model, dict(overrides))
     for warning in vehicle.warnings:
-        warnings.warn(warning, stacklevel=5)
+        warnings.warn(warning, stacklevel=4)
     return vehicle
 
 

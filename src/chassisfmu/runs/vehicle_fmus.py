@@ -13,6 +13,7 @@ from chassisfmu import cache
 from chassisfmu.errors import InputError
 from chassisfmu.fmi.model_choice import ModelChoice, is_host
 from chassisfmu.runs import builds
+from chassisfmu.runs.guards import Guards
 from chassisfmu.runs.variant_fmu import VariantFmu
 from chassisfmu.storage import digest, note_read, reporting_reads
 
@@ -47,6 +48,7 @@ class VehicleFmu:
     path: Path
     overrides: Overrides
     versions: Versions  # of each file that was read
+    guards: Guards
     host: Host | None = None
 
     def varied(self, overrides: Overrides) -> "VehicleFmu":
@@ -88,7 +90,9 @@ def open_vehicle(path: Path, model: ModelChoice | None, overrides: Overrides) ->
             is_worth_storing = not overrides or next(_overridden_loads) < _MOST_STORED_WITH_OVERRIDES
             if is_worth_storing and found.is_current():  # Otherwise it may hold some of each version.
                 fmu = found.fmu
-                cache.store(key, pickle.dumps((fmu.code_key, fmu.variant, found.warnings, found.versions)))
+                cache.store(
+                    key, pickle.dumps((fmu.code_key, fmu.variant, found.warnings, found.versions, found.guards))
+                )
         return found
 
     found = cache.remembered(key, fetch_or_make, lambda made: made.fmu.variant.tables.nbytes, VehicleFmu.is_current)
@@ -128,7 +132,20 @@ def _made(path: Path, model: str | Host | None, overrides: Overrides) -> Vehicle
         host = replace(host, code_name=digest(builds.built(configuration)))
     recipe = partial(_configuration, path.absolute(), host or configuration.name, overrides, versions)
     fmu = builds.shared_build(configuration, host.code_name if host else configuration.name, recipe)
-    return VehicleFmu(fmu, list(vehicle.warnings), path.absolute(), overrides, versions, host)
+    return VehicleFmu(
+        fmu, list(vehicle.warnings), path.absolute(), overrides, versions, _guards(vehicle, configuration, host), host
+    )
+
+
+def _guards(vehicle: "Vehicle", configuration: "Configuration", host: Host | None) -> Guards:
+    from chassisfmu.vehicle.hosts import car_of
+    from chassisfmu.vehicle.parameter_limits import limits_of, switches_of
+
+    prefix = car_of(host.model)[1] if host else ""
+    values = {
+        name.removeprefix(prefix): value for name, value in configuration.values.items() if name.startswith(prefix)
+    }
+    return Guards(limits_of(vehicle.description, values, prefix), switches_of(vehicle.description, values, prefix))
 
 
 def _car(model: str | Host | None) -> str | None:
@@ -139,13 +156,13 @@ def _fetched(key: str, path: Path, overrides: Overrides) -> VehicleFmu | None:
     entry = cache.fetch(key)
     if entry is None:
         return None
-    code_key, variant, warnings, versions = pickle.loads(entry)
+    code_key, variant, warnings, versions, guards = pickle.loads(entry)
     code = builds.cached_code(code_key)
     if code is None:
         return None
     recipe = partial(_configuration, path.absolute(), code.name, overrides, versions)
     return VehicleFmu(
-        builds.variant_fmu(code, code_key, variant, recipe), warnings, path.absolute(), overrides, versions
+        builds.variant_fmu(code, code_key, variant, recipe), warnings, path.absolute(), overrides, versions, guards
     )
 
 

@@ -101,6 +101,10 @@ class Sweep:
         settable = [name for name in own if name != "speed" or not varies_speed]
         units = {"speed": "m/s"} | {name: opened.find(name, "parameter")[0].unit for name in settable}
         self.cases = cases(vary, units, samples, seed)
+        if vehicle:
+            tried = [(axis.name, value) for axis in self.cases.axes if axis.name in own for value in axis.values]
+            for name, value in (*parameters.items(), *tried):
+                vehicle.guards.check(vehicle.fmu, name, value, [*parameters, *vary])
         self.measures = sweep_measures(opened, measures)
         self.names = ["case", *vary, *(measure.name for measure in self.measures), *TEXT_COLUMNS]
         if len(set(self.names)) < len(self.names) or not self.measures:

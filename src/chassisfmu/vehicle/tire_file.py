@@ -264,6 +264,10 @@ def _adopt_ranges(file: TirFile, values: dict[str, float], beyond_ranges: str | 
             raise InputError(f"{file.place(least)}: {least} is larger than {most}")
 
 
+def plausible_pressures(nominal: float) -> tuple[float, float]:
+    return nominal / _PRESSURE_REACH, nominal * _PRESSURE_REACH
+
+
 def _adopt_pressure(file: TirFile, values: dict[str, float], pressure: float | None, beyond_ranges: str | None) -> None:
     stated, nominal = values["INFLPRES"] or values["NOMPRES"], values["NOMPRES"] * values["LIP"]
     inflation = stated if pressure is None else pressure
@@ -273,7 +277,7 @@ def _adopt_pressure(file: TirFile, values: dict[str, float], pressure: float | N
             raise InputError(f"{file.path}: does not say how the tyre changes with pressure, so leave pressure out")
         values["PRESMIN"] = values["PRESMAX"] = inflation  # It holds at that one.
         return
-    reach = nominal / _PRESSURE_REACH, nominal * _PRESSURE_REACH
+    reach = plausible_pressures(nominal)
     lowest = values["PRESMIN"] = values["PRESMIN"] or reach[0]
     highest = values["PRESMAX"] = reach[1] if values["PRESMAX"] == NEUTRAL["PRESMAX"] else values["PRESMAX"]
     is_plausible = reach[0] <= inflation <= reach[1]

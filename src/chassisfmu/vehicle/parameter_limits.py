@@ -1,0 +1,43 @@
+"""What a vehicle's own data allow a run to set, beyond the limits that the model declares for every vehicle."""
+
+import numpy as np
+
+from chassisfmu.modelling.configuration import Values
+from chassisfmu.models.parts.tire_coefficients import unpacked
+from chassisfmu.vehicle.description import Description
+from chassisfmu.vehicle.tire_file import plausible_pressures
+
+# These are plain data by the FMU's names, so that a run from the cache need not import this package.
+Limits = dict[str, tuple[float, float, str]]  # the least and the most value, and why
+Switches = dict[str, tuple[str, ...]]  # for a value that has no effect, the names of which one would give it some
+
+
+def limits_of(vehicle: Description, car: Values, prefix: str) -> Limits:
+    if "TireCoefficients" not in car:
+        return {}
+    limits = {}
+    for axle, coefficients in zip(vehicle.axles, np.transpose(car["TireCoefficients"]).tolist(), strict=False):
+        c, file = unpacked(coefficients), axle.tire.file
+        least, most = c.PRESMIN, c.PRESMAX
+        if least < most and axle.tire.beyond_ranges:
+            plausible = plausible_pressures(c.NOMPRES)
+            least, most = min(least, plausible[0]), max(most, plausible[1])
+        cause = f"{file} holds from {least:g} to {most:g} Pa"
+        if least == most:
+            cause = f"{file} does not say how the tyre changes with pressure"
+        if file:
+            limits[f"{prefix}TirePressure[{axle.number}]"] = (least, most, cause)
+    return limits
+
+
+def switches_of(vehicle: Description, car: Values, prefix: str) -> Switches:
+    switches: Switches = {}
+    for number, (name, is_on) in enumerate(zip(vehicle.loads, car.get("LoadOn", ()), strict=False), 1):
+        if not is_on:
+            values = [f"LoadMass[{number}]", *(f"LoadPosition[{axis},{number}]" for axis in (1, 2, 3))]
+            switches |= dict.fromkeys(values, (f"{prefix}LoadOn[{number}]", f"load.{name}.on"))
+    for number, has_bar in enumerate(car.get("AntiSwayEnByAxl", ()), 1):
+        if not has_bar:
+            values = [f"AntiSway{name}[{number}]" for name in ("R", "NtrlAng", "TrsK")]
+            switches |= dict.fromkeys(values, (f"{prefix}AntiSwayEnByAxl[{number}]", f"axle.{number}.anti_roll_bar"))
+    return {prefix + name: found for name, found in switches.items()}
