@@ -9,7 +9,7 @@ from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.derive import bicycle, full_vehicle, half_car, mapped_suspension
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.rates import Rates, design_rates
-from chassisfmu.vehicle.description import Description
+from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.overrides import is_within
 from chassisfmu.vehicle.remarks import Remarks
 
@@ -99,6 +99,10 @@ class Configurations(Mapping[str, Configuration]):
                 shared = [] if section == _SUSPENSION else [f"{_SUSPENSION}.{name}"]
                 if is_within(path, [*its_keys.get(setting, ()), *shared]):
                     yield f"[{section}] {name} goes before it; set that, or take it out"
+        if model in self._found and model != _SUSPENSION:
+            for axle in self.description.axles:
+                if is_within(path, [f"{axle.place}.kinematics.caster"]) and not _follows_caster(axle):
+                    yield f"where an axle does not steer, or has its camber over steering, only {_SUSPENSION} shows it"
         tires = [axle.given.tire for axle in self.description.axles]
         if not (tires and is_within(path, ["tire"])):
             return
@@ -186,6 +190,12 @@ class Configurations(Mapping[str, Configuration]):
             else:
                 self._remarks.problems += error.problems
         return self._found.get(name)
+
+
+def _follows_caster(axle: Axle) -> bool:
+    """Tell whether the caster leans the wheel, or leads from one point's measured path to the other's."""
+    measured = axle.path.coefficients if axle.path else {}
+    return mapped_suspension.would_lean_by_caster(axle) or ("centre_dx" in measured) != ("patch_dx" in measured)
 
 
 def _of_chosen_parts(model: str, derived: Values, section: Values) -> Values:

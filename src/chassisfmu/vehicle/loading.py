@@ -14,7 +14,8 @@ from chassisfmu.vehicle.describing import describe
 from chassisfmu.vehicle.description import Description
 from chassisfmu.vehicle.design_figures import DesignFigure, design_figures, implausible
 from chassisfmu.vehicle.document import read_document, validate
-from chassisfmu.vehicle.overrides import changed_conditions, with_overrides
+from chassisfmu.vehicle.idle_keys import idle_keys
+from chassisfmu.vehicle.overrides import changed_conditions, is_within, with_overrides
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.sections import read_section
 from chassisfmu.vehicle.tire_ranges import check_standing
@@ -87,6 +88,10 @@ def load(path: FilePath, overrides: Mapping[str, object] | None = None, model: s
     models = Configurations(description, sections, remarks, model)
     remarks.stop_at_problems()
     check_standing(description, models, remarks)
+    # A file that an earlier release took must still open, so only a key that is set from outside is refused.
+    for key, cause in (*idle_keys(description), *remarks.idle_keys.items()):
+        is_set = any(is_within(path, [key]) for path in overrides)
+        (remarks.problem if is_set else remarks.warn)(key, f"has no effect, as {cause}")
     remarks.stop_at_problems()
     for place, text in implausible(description, models.shared.rates):
         remarks.warn(place, text)

@@ -14,6 +14,7 @@ class Remarks:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
+    idle_keys: dict[str, str] = field(default_factory=dict)  # why a key has no effect, by its dotted path
 
     def problem(self, place: str, text: str) -> None:
         self.problems.append(f"{self.path}: {place}: {text}")
@@ -28,6 +29,7 @@ class Remarks:
         self.problems += other.problems
         self.warnings += other.warnings
         self.assumptions += other.assumptions
+        self.idle_keys |= other.idle_keys
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:

@@ -78,6 +78,8 @@ def _read_both_sides(entry: schema.DamperEntry, place: str, remarks: Remarks) ->
         [column for column in source.candidates(kind) if column not in speeds] for kind in (_BUMP, _REBOUND)
     )
     if bump and rebound and not set(bump) & set(rebound) and "force" not in entry.columns:
+        if entry.symmetric:
+            remarks.idle_keys[f"{place}.symmetric"] = "bump and rebound have a column each"
         sides = [
             _side_in_columns(source, _BUMP, bump, 1, entry),
             _side_in_columns(source, _REBOUND, rebound, -1, entry),

@@ -180,6 +180,9 @@ def _steer(source: EntryTable, column: Column, entry: schema.KinematicsEntry) ->
         steer = source.values(replace(STEER, unit="m", usual_unit="mm"), column) * entry.steer_per_rack_travel
     else:
         steer = source.values(STEER, column) / (entry.steering_ratio or 1)
+        if entry.steer_per_rack_travel:
+            kinematics = source.place.partition(".kinematics")[0] + ".kinematics"
+            source.remarks.idle_keys[f"{kinematics}.steer_per_rack_travel"] = f"{where} is an angle"
     at_hand_wheel = re.search(r"(?i)(steer(ing)?|hand)[ _]?wheel|^swa", column.name) and entry.steering_ratio is None
     if at_hand_wheel or np.abs(steer).max() > _MAX_STEER:
         raise InputError(

@@ -129,10 +129,14 @@ def belongs_to_tables(name: str) -> bool:
     return name.startswith(("f_susp_", "f_strg_")) or name.endswith("Range") or name in others
 
 
-def _leans_by_caster(axle: Axle) -> bool:
+def would_lean_by_caster(axle: Axle) -> bool:
     """A camber that was measured over steering has the caster's effect in it."""
     is_measured = "camber" in axle.angles and len(axle.angles["camber"].steer) > 1
-    return axle.steered and "caster" in axle.angles and not is_measured
+    return axle.steered and not is_measured
+
+
+def _leans_by_caster(axle: Axle) -> bool:
+    return "caster" in axle.angles and would_lean_by_caster(axle)
 
 
 def _steering_lift(axles: Sequence[Axle]) -> dict[str, Vector]:

@@ -1,0 +1,60 @@
+"""Keys that are valid, but that the entries beside them leave with no effect."""
+
+from collections.abc import Iterator
+
+from chassisfmu.vehicle import schema
+from chassisfmu.vehicle.derive import shares
+from chassisfmu.vehicle.description import Axle, Description
+
+IdleKeys = Iterator[tuple[str, str]]  # each key's dotted path, and the cause
+
+
+def idle_keys(vehicle: Description) -> IdleKeys:
+    for axle in vehicle.axles:
+        for key, cause in (*_of_forces(axle), *_of_kinematics(axle), *_of_steering(vehicle, axle)):
+            yield f"{axle.place}.{key}", cause
+
+
+def _stated(name: str, entry: schema.Section, keys: tuple[str, ...], cause: str) -> IdleKeys:
+    yield from ((f"{name}.{key}", cause) for key in keys if getattr(entry, key, None))
+
+
+def _of_forces(axle: Axle) -> IdleKeys:
+    for name, entry in vars(axle.given).items():
+        if not isinstance(entry, schema.ForceEntry):
+            continue
+        if isinstance(entry, schema.SpringEntry) and None not in (entry.rate, entry.preload):
+            yield from _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
+        sides = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
+        if sides:
+            yield from _stated(name, entry, ("symmetric",), "bump and rebound are both given")
+        if all(getattr(part, "rate", None) is not None for part in sides or [entry]):
+            keys = ("tolerance", "gas_force", "from_free_length", *(() if sides else ("symmetric",)))
+            yield from _stated(name, entry, keys, "it is for points or a file, and this is a rate")
+
+
+def _of_kinematics(axle: Axle) -> IdleKeys:
+    entry = axle.given.kinematics
+    if entry is None:
+        return
+    over_steering = [name for name, angle in axle.angles.items() if len(angle.steer) > 1]
+    if entry.camber and entry.caster and entry.toe:
+        yield from _stated("kinematics", entry, ("file", *entry.how_to_read), "each angle has an entry of its own")
+    elif entry.file is None:
+        yield from _stated("kinematics", entry, tuple(entry.how_to_read), "there is no file beside it")
+    if not any(angle.points for angle in axle.angles.values()):
+        yield from _stated("kinematics", entry, ("tolerance",), "no angle is given by points or a file")
+    if "toe" not in over_steering:
+        yield from _stated("kinematics", entry, ("toe_includes_steer",), "the toe is not given over steering")
+    if not over_steering:
+        yield from _stated("kinematics", entry, ("steer_per_rack_travel",), "no angle is given over steering")
+
+
+def _of_steering(vehicle: Description, axle: Axle) -> IdleKeys:
+    given, ratio = axle.given, shares.steering_ratio(vehicle)
+    cause = f"the car has one steering ratio, and that is {ratio}"
+    if given.steering_ratio not in (None, ratio):
+        yield "steering_ratio", cause
+    is_for_a_table = any(len(angle.steer) > 1 for angle in axle.angles.values())
+    if given.kinematics and given.kinematics.steering_ratio not in (None, ratio) and not is_for_a_table:
+        yield "kinematics.steering_ratio", cause

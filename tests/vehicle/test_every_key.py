@@ -1,0 +1,223 @@
+"""Each key of the vehicle file's schema moves some output, or is refused.
+
+The keys, and the values to try, come from the schema. A key of a new kind fails here until `other_values` knows it.
+"""
+
+import contextlib
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import reduce
+from typing import Literal, get_args, get_origin
+
+import numpy as np
+import pytest
+from tire_files import write_tire
+
+from chassisfmu.errors import InputError
+from chassisfmu.vehicle import load, write_example
+from chassisfmu.vehicle.derive.evaluators import evaluator_for
+from chassisfmu.vehicle.document import NAMED_SECTIONS, inner_section
+from chassisfmu.vehicle.schema import VehicleFile
+from chassisfmu.vehicle.stated_numbers import declared_at, number_at
+
+BODY = """
+body = { mass = 1300, cg_position = 1.2, cg_height = 0.5, roll_inertia = 500, pitch_inertia = 2000, yaw_inertia = 2200 }
+sensor.one = { position = 1, height = 0.5 }
+"""
+AXLE = "[[axle]]\nposition = {}\ntrack = 1.5\nunsprung_mass = 40\ncompliance = {{}}\n"
+RATIO = "{ points = [[-0.2, 0.7], [0.2, 0.8]] }"
+FORCE = "[[-0.2, -5000], [0, 0], [0.05, 1400], [0.2, 6000]]"
+SIDE = "[[0.1, 300], [1, 2000], [3, 5000]]"
+STOP = "gap = 0.03, points = [[0.01, 500], [0.02, 1200], [0.05, 5000]]"
+ANGLE = "{ points = [[-0.2, -0.01], [0.02, 0.0], [0.2, 0.012]] }"
+
+# Made-up cars, with every entry in each of its forms.
+CARS = {
+    "rates": f"""{BODY}
+load.one = {{ mass = 50, position = 2, height = 0.6, on = true }}
+tire = {{ radius = 0.3, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
+{AXLE.format(0)}
+steering_ratio = 15
+spring = 30000
+damper = 2000
+bump_stop = {{ gap = 0.03, rate = 1e5 }}
+rebound_stop = {{ gap = 0.03, rate = 1e5 }}
+anti_roll_bar = 20000
+kinematics = {{ camber = -0.01, caster = 0.1, toe = 0.002 }}
+roll_centre_height = 0.05
+{AXLE.format(2.7)}
+spring = {{ rate = 30000, preload = 3000 }}
+damper = {{ bump = 1500, rebound = 2500 }}
+anti_roll_bar = {{ torsion_rate = 900, arm = 0.2 }}
+kinematics = {{}}
+""",
+    "points": f"""{BODY}
+load.one = {{ mass = 50, position = 2, height = 0.6 }}
+tire = {{ file = "tire.tir", coefficients = {{ FZMAX = 6000 }} }}
+{AXLE.format(0)}
+spring = {{ points = {FORCE}, motion_ratio = {RATIO} }}
+damper = {{ points = {SIDE}, symmetric = true, motion_ratio = {RATIO} }}
+bump_stop = {{ {STOP}, motion_ratio = {RATIO} }}
+rebound_stop = {{ {STOP}, motion_ratio = {RATIO} }}
+kinematics = {{ camber = {ANGLE}, caster = {ANGLE}, toe = {ANGLE} }}
+wheel_path = {{ points = [[-0.1, 0.001, 0.01, 0.002, 0.008], [0, 0, 0, 0, 0], [0.1, 0.002, -0.005, 0.001, -0.002]] }}
+{AXLE.format(2.7)}
+tire = {{ file = "tire.tir", coefficients = {{ FZMAX = 6000 }} }}
+spring = {{ points = [[0, 0], [0.1, 2800], [0.15, 4500], [0.3, 10000]], from_free_length = true }}
+damper = {{ bump = {{ points = {SIDE} }}, rebound = {{ points = {SIDE} }} }}
+kinematics = {{ file = "rack.csv", steer_per_rack_travel = 7, toe_includes_steer = true }}
+steered = true
+""",
+    "files": f"""{BODY}
+load.one = {{ mass = 50, position = 2, height = 0.6, on = true }}
+tire = {{ file = "tire.tir" }}
+{AXLE.format(0)}
+spring = {{ file = "spring.csv", motion_ratio = {{ file = "front_path.csv" }} }}
+damper = {{ file = "damper.csv", motion_ratio = {{ file = "front_path.csv" }} }}
+bump_stop = {{ gap = 0.03, file = "stop.csv", motion_ratio = {{ file = "front_path.csv" }} }}
+rebound_stop = {{ gap = 0.03, file = "stop.csv", motion_ratio = {{ file = "front_path.csv" }} }}
+kinematics = {{ file = "front_kinematics.csv" }}
+wheel_path = {{ file = "front_path.csv" }}
+{AXLE.format(2.7)}
+spring = 30000
+damper = {{ bump = {{ file = "side.csv" }}, rebound = {{ file = "side.csv" }} }}
+steered = true
+kinematics.camber = {{ file = "rear_kinematics.csv" }}
+kinematics.caster = {{ file = "rear_kinematics.csv" }}
+kinematics.toe = {{ file = "rear_kinematics.csv" }}
+""",
+}
+FILES = {
+    "stop.csv": "travel [mm],force [N]\n10,500.5\n20,1200\n50,5000\n",
+    "spring.csv": "travel [mm],force [N]\n-200,-5000.5\n0,0\n50,1400\n200,6000\n",
+    "damper.csv": "speed [m/s],bump [N],rebound [N]\n0.1,300,400\n1,2000,3000\n3,5000,7000\n",
+    "side.csv": "speed [m/s],force [N]\n0.1,300\n1,2000\n3,5000\n",
+    "rack.csv": "travel [mm],rack [mm],toe [deg]\n"
+    + "".join(
+        f"{travel},{rack},{0.4 * rack + abs(travel) / 1000}\n" for travel in (-150, 9, 150) for rack in (-50, 0, 50)
+    ),
+}
+# They say how to read a file. Any other way is refused, so they need not move anything.
+HOW_TO_READ = ("sheet", "decimal", "encoding", "columns", "units", "signs", "symmetric", "toe_includes_steer")
+FOR_THE_DRIVER = ("DriveShare", "BrakeShare", "SteeringRatio")
+
+
+def keys_of(section, path=()):
+    """Yield the steps to each key, with its field and its section."""
+    for key, field in section.model_fields.items():
+        kind = get_args(field.annotation)[-1] if key in NAMED_SECTIONS else inner_section(section, key)
+        steps = (*path, key.removesuffix("_curve"))
+        if kind is None:
+            yield steps, field, section
+        else:
+            yield from keys_of(kind, (*steps, "*") if key in ("axle", *NAMED_SECTIONS) else steps)
+
+
+KEYS = {".".join(steps): (field, section) for steps, field, section in keys_of(VehicleFile)}
+
+
+def kinds_of(annotation):
+    return [annotation, *(kind for argument in get_args(annotation) for kind in kinds_of(argument))]
+
+
+def stated(document, path):
+    with contextlib.suppress(LookupError, TypeError):
+        return reduce(lambda node, step: node[int(step) - 1 if step.isdecimal() else step], path.split("."), document)
+
+
+def other_values(vehicle, path, field, section, now):
+    """Return values that differ from the one that holds at `path`."""
+    key, kinds = path.rpartition(".")[2], kinds_of(field.annotation)
+    if get_origin(field.annotation) is Mapping:
+        if key == "coefficients":
+            return [{"LKY": 0.9}]
+        tried = {"columns": 99, "units": "furlong", "signs": 2}[key]
+        return [(now or {}) | {section.column_keys[0]: tried}]
+    if choices := [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]:
+        return choices
+    if bool in kinds:
+        return [not now] if now is not None else [True, False]
+    if limits := declared_at(path):
+        with contextlib.suppress(InputError):
+            if value := number_at(vehicle, path).value:
+                return [value * 0.93]
+        return [TYPICAL.get(limits.unit, limits.high / 100)]
+    if list in map(get_origin, kinds):
+        return [[[*row[:-1], 0.9 * row[-1]] for row in now or [[0, 1], [1, 2]]]]
+    if key == "file":
+        return [f"other/{now or 'tire.tir'}"]
+    if int in kinds:
+        return [2 * (now or field.default)]
+    return [{"name": "Another", "sheet": "Another", "encoding": "utf-16"}[key]]
+
+
+TYPICAL = {"": 0.3, "m": 0.02, "N": 150, "Pa": 2.1e5, "rad": 0.005, "rad/m": 0.1, "m2": 0.5}
+
+
+def outputs_of(vehicle):
+    """Return FullVehicle's outputs and rates in many states, which stand for all runs, and what a driver reads."""
+    car = vehicle.configurations.get("FullVehicle")
+    if car is None:
+        return {"no car": np.ones(1)}
+    chance = np.random.default_rng(1)
+    spreads = {"SuspTravel": 0.05, "SuspRate": 0.5, "TireSlipX": 0.05, "TireSlipY": 0.05, "WhlOmega": 60}
+    state = {name: chance.normal(0, spread, (4, 8)) for name, spread in spreads.items()}
+    state |= {
+        "vx": np.geomspace(0.1, 40, 8),
+        "roll": 0.01,
+        "p": 0.1,
+        "q": 0.1,
+        "r": 0.2,
+        "Z": 0.03,
+        "StrgAng": 0.1,
+        "DrvTrq": 100,
+    }
+    results = evaluator_for(car).results(car, **state)
+    found = {name: value for name, value in results.items() if "[" not in name}
+    found |= {name: np.array(car.values[name]) for name in FOR_THE_DRIVER}
+    return found | {vehicle.name: np.ones(1)}
+
+
+def differ(one, other):
+    return one.keys() != other.keys() or not all(np.allclose(one[name], other[name], 1e-9, 1e-9) for name in one)
+
+
+def stretched(number):
+    return str(1.05 * float(number[0]))
+
+
+@pytest.fixture(scope="module")
+def cars(tmp_path_factory):
+    folder = write_example(tmp_path_factory.mktemp("cars")).parent
+    for name, text in FILES.items():
+        (folder / name).write_text(text)
+    (folder / "other").mkdir()
+    write_tire(folder / "other" / "tire.tir", LKY=0.9)
+    for path in folder.glob("*.csv"):
+        (folder / "other" / path.name).write_text(re.sub(r"(?m)^-?[\d.]+", stretched, path.read_text()))
+    found = {}
+    for name, text in CARS.items():
+        (folder / f"{name}.toml").write_text(text)
+        vehicle = load(folder / f"{name}.toml", model="FullVehicle")
+        found[name] = vehicle, tomllib.loads(text), outputs_of(vehicle)
+    return found
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_a_key_moves_an_output_or_is_refused(cars, key):
+    field, section = KEYS[key]
+    paths = [key.replace("*", name) for name in (("1", "2") if key.startswith("axle") else ("one",))]
+    moved, ignored = [], []
+    for name, (vehicle, document, before) in cars.items():
+        for path in paths:
+            outcomes = []
+            for value in other_values(vehicle, path, field, section, stated(document, path)):
+                with contextlib.suppress(InputError):
+                    outcomes.append(differ(before, outputs_of(load(vehicle.path, {path: value}, "FullVehicle"))))
+                    continue
+                outcomes.append("refused")
+            moved += [path] if True in outcomes else []
+            ignored += [] if any(outcomes) else [f"{path} of {name}"]
+    assert not ignored, "neither used nor refused"
+    assert moved or key.endswith(HOW_TO_READ), "always refused, so add it to one of the cars"
