@@ -64,7 +64,8 @@ def test_a_value_starts_from_what_holds_in_the_file(car):
 
 
 def test_a_value_under_a_name_of_the_users_choice(tmp_path):
-    vehicle = load_vehicle(write_example(tmp_path), {"load.luggage.mass": 35, "tire.coefficients.LKY": 0.9}, "HalfCar")
+    values = {"load.luggage.on": True, "load.luggage.mass": 35, "tire.coefficients.LKY": 0.9}
+    vehicle = load_vehicle(write_example(tmp_path), values, "HalfCar")
     assert number_at(vehicle, "load.luggage.mass")[:2] == (35, "kg")
     assert number_at(vehicle, "axle.2.tire.coefficients.LKY").value == 0.9
 
