@@ -53,8 +53,8 @@ def cases(vary: Mapping[str, object], units: Mapping[str, str], samples: int | N
     """`units` has the FMU's names; the others are the vehicle file's."""
     if not vary:
         raise InputError("a sweep needs at least one name to vary")
-    if samples is not None and not (samples >= 1 and seed >= 0):
-        raise InputError(f"samples = {samples} must be at least 1, and seed = {seed} not negative")
+    if samples is not None and not (_is_whole(samples, least=1) and _is_whole(seed, least=0)):
+        raise InputError(f"samples = {samples!r} must be a whole number from 1, and seed = {seed!r} one from 0")
     axes = []
     for name, given in vary.items():
         with naming(name):
@@ -62,7 +62,15 @@ def cases(vary: Mapping[str, object], units: Mapping[str, str], samples: int | N
     count = samples or math.prod(len(axis.values) for axis in axes)
     if count > MAX_CASES:
         raise InputError(f"{count:,} cases are more than the limit of {MAX_CASES:,}; take a sample")
-    return Cases(tuple(axes), samples and int(samples), seed)
+    return Cases(tuple(axes), samples and int(samples), int(seed) if samples else 0)
+
+
+def _is_whole(value: object, least: int) -> bool:
+    return (
+        isinstance(value, int | float | np.integer | np.floating)
+        and float(value) >= least
+        and float(value).is_integer()
+    )
 
 
 def _axis(name: str, given: Any, unit: str | None, is_sampled: bool) -> Axis:
