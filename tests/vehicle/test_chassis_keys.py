@@ -58,7 +58,7 @@ def rear_path(vehicle, name):
     [
         (table(PATH), {}),
         (table(dict(zip(("WC x", "WC y", "Contact patch x", "Contact patch y"), PATH.values(), strict=True))), {}),
-        (table({name: values + 0.7 for name, values in PATH.items()}), {}),
+        (table({name: 0.7 + (-values if "dy" in name else values) for name, values in PATH.items()}), {}),
         (
             table({name: values * (-1 if "dy" in name else 1) for name, values in PATH.items()}, "y: left positive\n"),
             {},

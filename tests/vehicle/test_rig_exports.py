@@ -173,3 +173,45 @@ def test_a_rigs_load_includes_the_wheels_own_weight(vehicle, title, kilograms, o
     assert car.description.axles[0].spring.curve(0.0) == approx(9.81 * on_the_spring)
     assert any("wheel's own weight" in text for text in car.assumptions) == (on_the_spring != kilograms)
     assert any('preload = "2943 N"' in text for text in car.warnings) == (on_the_spring == 340)
+
+
+@pytest.mark.parametrize(
+    "names", [("Front", "Rear"), ("Axle 1", "Axle 2"), ("Camber_f", "Toe_r"), ("Setup A", "Setup B")]
+)
+def test_sheets_that_may_be_of_two_axles_are_not_mixed(axle, tmp_path, names):
+    tables = [[("Travel [mm]", f"{angle} [deg]"), (-30, 0.1), (30, 0.3)] for angle in ("Camber", "Toe")]
+    save_workbook(tmp_path / "kc.xlsx", dict(zip(names, tables, strict=True)))
+    with pytest.raises(InputError, match="say which is this axle's"):
+        axle(kinematics='{ file = "kc.xlsx" }')
+    assert degrees(axle(kinematics=f'{{ file = "kc.xlsx", sheet = "{names[0]}" }}'), [0.0])[0] == approx(0.2)
+
+
+def test_columns_of_two_axles_are_not_mixed(axle):
+    data = "travel [mm],Camber front [deg],Toe rear [deg]\n-50,1,2\n50,0,1\n"
+    with pytest.raises(InputError, match="are of different axles"):
+        axle(data, kinematics=FILE)
+    assert degrees(axle(data, kinematics=f"{{ camber = {FILE} }}"), [0.0])[0] == approx(0.5)
+
+
+@pytest.mark.parametrize("unit", ["min", "'", "arcmin", "Minutes"])
+def test_an_angle_in_minutes_of_arc(axle, unit):
+    car = axle(f"Travel  Camber\n[mm]  [{unit}]\n-60 -2\n0 -6\n60 -9\n", kinematics=FILE)
+    assert degrees(car, [0.0])[0] == approx(-0.1)
+
+
+def test_positions_count_along_the_axes_that_they_show(axle):
+    def slopes(y, signs=""):
+        """The patch moves forward by 0.06 and outboard by 0.1 of the travel, if x counts forward."""
+        travel = np.linspace(-60, 60, 5)
+        columns = travel, 1200 + 0.06 * travel, y + np.sign(y) * 0.1 * travel
+        car = axle(
+            lines("travel [mm],patch X [mm],patch Y [mm]", *columns), wheel_path=f'{{ file = "data.csv"{signs} }}'
+        )
+        return [car.description.axles[0].path.coefficients[name][0] for name in ("patch_dx", "patch_dy")]
+
+    assert slopes(775) == approx([0.06, -0.1])
+    with pytest.raises(InputError, match=r"which way x counts; add signs\.patch_dx = 1"):
+        slopes(-775)
+    assert slopes(-775, ", signs.patch_dx = -1") == approx([-0.06, -0.1])
+    assert slopes(775, ", signs.patch_dy = -1") == approx([0.06, -0.1])
+    assert slopes(775, ", signs = { patch_dx = 1, patch_dy = 1 }") == approx([0.06, 0.1])

@@ -59,11 +59,15 @@ class Sense:
         is_reversed = any(f" {phrase} " in f" {' '.join(name)} " for phrase in self.reversing)
         if not said and is_reversed and not ("in" in name and "out" in name):
             return -1
-        clauses = (clause for note in notes for clause in re.split(r"[,;]|\. ", note[:_MAX_TEXT]))
-        said = said or {sign for clause in clauses if self._is_subject_of(clause) for sign in self.stated(clause)}
+        said = said or self.in_notes(notes)
         if said:
             return None if said == _UNCLEAR else said.pop()
         return None if set(name) & set(self.doubtful) and not set(name) & set(self.reassuring) else 1
+
+    def in_notes(self, notes: Sequence[str]) -> set[int]:
+        """Like `stated`, for the clauses of a file's notes that speak of this quantity."""
+        clauses = (clause for note in notes for clause in re.split(r"[,;]|\. ", note[:_MAX_TEXT]))
+        return {sign for clause in clauses if self._is_subject_of(clause) for sign in self.stated(clause)}
 
     def _is_subject_of(self, clause: str) -> bool:
         words = _TOKEN.findall(clause.lower())
@@ -111,6 +115,7 @@ TOP_OUTBOARD = Sense(
     "the top outboard", "the top inboard", _OUTWARDS, _INWARDS, subjects=("camber",), doubtful=("neg", "negative")
 )
 TO_THE_RIGHT = Sense("steering to the right", "to the left", ("right",), ("left",), subjects=("steer", "rack"))
+RIGHTWARDS = Sense("right", "left", ("right",), ("left",), subjects=("y",))
 UPWARDS = Sense("up", "down", ("up", "upward", "upwards"), ("down", "downward", "downwards"), reversing=("depth",))
 FORWARD = Sense("forward", "rearward", ("forward", "forwards"), ("rearward", "rearwards", "backward", "backwards"))
 # For the displacement of a left wheel.

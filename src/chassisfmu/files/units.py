@@ -25,6 +25,7 @@ _MEANINGS = {
     "s sec secs second seconds": ["s"],
     "ms msec": ["ms"],
     "us μs usec": ["microsecond"],
+    "min mins minute minutes": ["minute", "arcminute"],
     "h hr": ["hour"],
     "n newton newtons": ["N"],
     "kn": ["kN"],
@@ -43,6 +44,7 @@ _MEANINGS = {
     "lbft ftlb ftlbs ftlbf": ["lbf*foot"],
     "rad radian radians": ["radian"],
     "deg degs degree degrees grad °": ["degree"],
+    "arcmin arcmins arcminute arcminutes moa ' ′": ["arcminute"],  # noqa: RUF001
     "mps": ["m/s"],
     "mmps": ["mm/s"],
     "ips": ["inch/s"],
@@ -69,8 +71,9 @@ _ADAMS_WORDS = {
     "kpa": "kPa",
     "mpa": "MPa",
 }
+_ALSO_NAMES = ("h", "min")  # a height, a minimum
 _NO_UNIT = ("", "-", "1")
-_TOKEN = re.compile(r'([^\W\d_]+|[°%"]|^1(?=/))(?:(?:\^|\*\*)?(-?\d)(?!\d))?|([/()])|[ *.·⋅-]')
+_TOKEN = re.compile(r"""([^\W\d_]+|[°%"'\u2032]|^1(?=/))(?:(?:\^|\*\*)?(-?\d)(?!\d))?|([/()])|[ *.·⋅-]""")
 _NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\d.,])\s*(.*)", re.DOTALL)
 _MAX_SPELLING = 40
 _MAX_TERMS = 6
@@ -137,7 +140,7 @@ def converts(spelling: str, unit: str) -> bool:
 def is_usual_unit(spelling: str) -> bool:
     """Tell whether a piece of a column's title is one of the field's units, and not part of its name."""
     terms = _terms(spelling)
-    return bool(terms and spelling.lower() != "h" and all(word.lower() in _SPELLINGS for word, _ in terms))
+    return bool(terms and spelling.lower() not in _ALSO_NAMES and all(word.lower() in _SPELLINGS for word, _ in terms))
 
 
 def _plain(text: str) -> str:

@@ -1,5 +1,6 @@
 """Camber, caster and toe of the left wheel, over compression and the steering angle."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.files import DataTable, read_tables
 from chassisfmu.files.signs import TOE_IN, TOP_OUTBOARD
-from chassisfmu.files.titles import words
+from chassisfmu.files.titles import split_title, words
 from chassisfmu.files.units import converts
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curves.columns import (
@@ -17,9 +18,11 @@ from chassisfmu.vehicle.curves.columns import (
     EntryTable,
     GivenPoints,
     curve_file,
+    left_wheels,
 )
 from chassisfmu.vehicle.curves.steer_maps import (
     ANGLE_NAMES,
+    ANGLE_WORDS,
     Samples,
     SteerMap,
     by_steer,
@@ -33,6 +36,9 @@ from chassisfmu.vehicle.remarks import Remarks
 ANGLES = ("camber", "caster", "toe")
 _SENSES = {"camber": TOP_OUTBOARD, "caster": None, "toe": TOE_IN}
 _SPIKE = 0.2  # of a curve's range
+_AXLE_WORDS = {"front": {"front", "fl", "fr", "lf", "rf"}, "rear": {"rear", "rl", "rr", "lr"}}
+# In a sheet's name these say which angle it holds, and not whose.
+_ANGLE_WORDS = {*ANGLE_WORDS, "cam", "cas", "in", "out", "bump", "steer", "angle", "gain", "change", "curve", "map"}
 
 
 def read_kinematics(entry: schema.KinematicsEntry, place: str, remarks: Remarks) -> dict[str, SteerMap]:
@@ -66,7 +72,9 @@ def common_tables(entry: schema.KinematicsEntry, place: str, remarks: Remarks) -
     sheets = {name: [sheet for sheet in tables if name in held[sheet]] for name in wanted}
     unnamed = [sheet for sheet, table in tables.items() if not held[sheet] and _may_hold_angles(table)]
     own_entry = f'camber = {{ file = "{entry.file}", sheet = "NAME" }}'
-    if len(tables) > 1 and (unnamed or any(len(found) > 1 for found in sheets.values())):
+    has_rivals = any(len(found) > 1 for found in sheets.values())
+    in_use = {sheet for found in sheets.values() for sheet in found}
+    if len(tables) > 1 and (unnamed or has_rivals or not _are_of_one_axle(in_use, tables)):
         raise InputError(
             f"{path}: holds several tables ({', '.join(list(tables)[:30])}); say which is this axle's: "
             f'add sheet = "NAME" or, where each angle has a sheet, put {own_entry} and so on in place of file'
@@ -83,7 +91,31 @@ def common_tables(entry: schema.KinematicsEntry, place: str, remarks: Remarks) -
     chosen = {name: found[0] for name, found in sheets.items() if found}
     if len(tables) > 1 and chosen:
         remarks.assume(place, ", ".join(f"{name} from sheet {sheet!r}" for name, sheet in chosen.items()))
-    return {name: tables[sheet] for name, sheet in chosen.items()}
+    by_angle = {name: tables[sheet] for name, sheet in chosen.items()}
+    _refuse_columns_of_two_axles(by_angle, entry)
+    return by_angle
+
+
+def _axles_in(name: str) -> set[str]:
+    return {axle for axle, known in _AXLE_WORDS.items() if known & set(words(name))}
+
+
+def _are_of_one_axle(in_use: Collection[str], sheets: Collection[str]) -> bool:
+    """Tell whether the sheets' names differ in the angle alone, and none has a fellow for another axle."""
+    owners = {frozenset(words(split_title(sheet)[0])) - _ANGLE_WORDS for sheet in in_use}
+    is_named_after_axle = any(map(_axles_in, in_use))
+    return len(owners) < 2 and not (is_named_after_axle and len(_axles_in(" ".join(sheets))) > 1)
+
+
+def _refuse_columns_of_two_axles(tables: dict[str, DataTable], entry: schema.KinematicsEntry) -> None:
+    found = {name: left_wheels(table.mentioning(ANGLE_NAMES[name])) for name, table in tables.items()}
+    columns = {name: only[0] for name, only in found.items() if len(only) == 1 and name not in entry.columns}
+    if len(_axles_in(" ".join(column.name for column in columns.values()))) > 1:
+        name, first = next(iter(columns.items()))
+        raise InputError(
+            f"{first.source}: {' and '.join(column.label for column in columns.values())} are of different axles; "
+            f'for each angle of this one, put {name} = {{ file = "{entry.file}" }} or the like in place of file'
+        )
 
 
 def _angles_in(table: DataTable, title: str, entry: schema.KinematicsEntry) -> list[str]:

@@ -37,6 +37,7 @@ _KINDS = [
 _OTHER_PATH_WORDS = ("track", "wheelbase", "scrub", "recession", "anti")
 _LARGEST_MISS = 0.001  # m
 _STEEPEST = 2.0  # displacement per travel
+_FARTHEST_DISPLACEMENT = 0.2  # m; a column that lies further from zero holds positions
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,22 @@ def read_path(entry: schema.PathEntry, place: str, remarks: Remarks) -> Measured
         )
     travel = source.wheel_travel(left_wheels([c for c in source.candidates(TRAVEL) if c not in columns.values()]))
     straight = _straight_ahead(source)
-    coefficients, points = {}, {}
+    coefficients, points, sweeps = {}, {}, {}
     for kind, column in columns.items():
         if is_right_wheels(column) and kind.key.endswith("dy") and kind.key not in entry.signs:
             raise InputError(
                 f"{column.source}, {column.label}: seems to be the right wheel's; add signs.{kind.key} = 1 "
                 "if it counts inboard, or -1 if outboard"
             )
-        given = source.points(travel[straight], source.values(kind, column)[straight], source.table.rows[straight])
-        given.check_design_position()
-        at_design, coefficients[kind.key] = fit_polynomial(given.x, given.y)
-        points[kind.key] = GivenPoints(given.source, given.x, given.y - at_design, given.rows)
-        _check_fit(source, column, points[kind.key], coefficients[kind.key])
+        values = source.values(kind, column)[straight]
+        sweeps[kind] = source.points(travel[straight], values, source.table.rows[straight])
+        sweeps[kind].check_design_position()
+    signs = _signs_of_positions(source, columns, {kind: float(given.curve(0.0)) for kind, given in sweeps.items()})
+    for kind, given in sweeps.items():
+        values = signs.get(kind, 1) * given.y
+        at_design, coefficients[kind.key] = fit_polynomial(given.x, values)
+        points[kind.key] = GivenPoints(given.source, given.x, values - at_design, given.rows)
+        _check_fit(source, columns[kind], points[kind.key], coefficients[kind.key])
     return MeasuredPath(coefficients, points, (float(travel[straight].min()), float(travel[straight].max())))
 
 
@@ -89,6 +94,43 @@ def path_columns(table: DataTable) -> list[Column]:
     hinting = table.mentioning([*_OTHER_PATH_WORDS, *_POINTS["centre"], *_POINTS["patch"]])
     travels = table.mentioning(["travel", "load", "force", "z", "dz", "fz"])
     return [column for column in hinting if column not in travels]
+
+
+def _signs_of_positions(
+    source: EntryTable, columns: Mapping[ColumnKind, Column], at_design: Mapping[ColumnKind, float]
+) -> dict[ColumnKind, int]:
+    """Positions count along the axes of the tool that wrote them. Return the signs that nobody has stated.
+
+    A wheel lies outboard of the car's middle, which tells the way of y. Where y points left, x points forward (ISO).
+    Where it points right, x may point forward (SAE) or rearward (most CAD).
+    """
+    positions = [kind for kind, value in at_design.items() if abs(value) > _FARTHEST_DISPLACEMENT]
+    if not positions or source.entry.file is None:
+        return {}
+    unstated = [
+        kind
+        for kind, column in columns.items()
+        if kind.sense and kind.key not in source.entry.signs
+        if not (kind.sense.stated(column.title) or kind.sense.in_notes(source.table.notes))
+    ]
+    outboard = [kind for kind in positions if kind.sense is INBOARD and kind in unstated and at_design[kind] > 0]
+    if outboard:
+        source.remarks.assume(
+            source.place,
+            f"the left wheel lies at y = {at_design[outboard[0]] * 1e3:+.0f} mm, so y counts outboard, and x forward",
+        )
+        return {kind: -1 for kind in unstated if kind.sense is INBOARD}
+    is_y_left = any(
+        kind.sense is INBOARD and at_design[kind] < 0 < columns[kind].numbers[0] and not is_right_wheels(columns[kind])
+        for kind in positions
+    )
+    along = [kind.key for kind in unstated if kind.sense is FORWARD]
+    if along and not is_y_left:
+        raise InputError(
+            f"{source.table.source}: holds positions, and it is unclear which way x counts; add "
+            f"{' and '.join(f'signs.{key} = 1' for key in along)} if forward is positive, or -1 if rearward is"
+        )
+    return {}
 
 
 def _straight_ahead(source: EntryTable) -> NDArray[np.bool_]:
