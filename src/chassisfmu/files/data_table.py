@@ -40,6 +40,8 @@ class Column:
         Empty cells are an error, or NaN with `allow_empty`.
         """
         self.check_numbers(allow_empty)
+        if not isinstance(stated, str | None):
+            raise InputError(f"{self.source}, {self.label}: a unit is a text, like {unit!r}, and not {stated!r:.60}")
         given = stated if stated is not None else self.unit
         advice = how_to_state or f"write it in the header, like '{self.name or 'name'} [{unit}]' or whichever it is"
         if given is None and unit not in ("", "1"):
@@ -81,10 +83,12 @@ class DataTable:
 
     def column(self, key: str | int) -> Column:
         """Return the column that a user named: by title, with or without its unit, or by position from 1."""
-        if isinstance(key, int):
+        if isinstance(key, int | np.integer):
             if not 1 <= key <= len(self.columns):
                 raise InputError(f"{self.source}: has no column {key}; they count from 1 to {len(self.columns)}")
             return self.columns[key - 1]
+        if not isinstance(key, str):
+            raise InputError(f"{self.source}: a column goes by its title or its position from 1, not by {key!r:.60}")
         return self.require(key)
 
     def find(self, *names: str) -> Column | None:

@@ -14,10 +14,14 @@ from chassisfmu.files.cells import Cells, Row, looks_numeric
 from chassisfmu.files.data_table import Column, DataTable
 from chassisfmu.files.limits import MAX_COLUMNS, check_count
 from chassisfmu.files.titles import bare_unit, is_unit_cell, split_title
+from chassisfmu.files.units import is_usual_unit
 
 HEAD_ROWS = 1000  # The layout is read from this many rows.
 COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A|NV\b|##)|%|//|\$-)+\s*|#+\s+|#+$")
 _NO_VALUE = re.compile(r"(?i)#?n/?a|[-+]?nan|[-+]?inf|null|#\S+[!?]")
+_NAMES_LABEL = re.compile(r"(?i)(channel|signal|variable|quantit(y|ie)|((channel|signal|variable) )?name)s?:?")
+_LABELS = (_NAMES_LABEL, re.compile(r"(?i)units?:?"))  # in the first cell of a header's row
+_MOST_HEADER_ROWS = 6
 
 
 class NoNumbersError(InputError):
@@ -79,6 +83,7 @@ def find_layout(
     source: str, head: Sequence[Row], regroup: Callable[[Row, int], list[str]] | None = None
 ) -> TableLayout:
     """Read the layout from the first non-empty rows. `regroup` splits a row of text into so many titles."""
+    head = _without_column_numbers(head)
     numeric = [
         frozenset(() if is_comment(cells) else (index for index, cell in enumerate(cells) if looks_numeric(cell)))
         for _, cells in head
@@ -120,8 +125,13 @@ def find_layout(
         start, titles, notes_end = header + 1, titles_of(header), header
         while start < first_full and not numeric[start] and sum(map(bool, head[start][1])) < 2:
             start += 1
-        if header and _are_units(titles, titles_of(header - 1)):
-            titles, units, notes_end = titles_of(header - 1), titles, header - 1
+        if header != corner or not numeric[header]:
+            top = header
+            while top and header - top < _MOST_HEADER_ROWS - 1 and not numeric[top - 1]:
+                top -= 1
+            block = [titles_of(index) for index in range(top, header + 1)]
+            at, titles, units = _names_and_units(block, filled_width(head[first_full][1]))
+            notes_end = top + at
         if width > len(titles):
             raise InputError(
                 f"{source}, row {head[first_full][0]}: has {width} cells, but the header in row "
@@ -140,6 +150,55 @@ def find_layout(
         if cell and index not in found and cell.lower() != "nan" and not is_comment(cells)
     )
     return TableLayout(head[start][0], width, usual, textual, titles, units, notes)
+
+
+def _without_column_numbers(head: Sequence[Row]) -> Sequence[Row]:
+    """Leave out a row of the header that only counts the channels: 1, 2, 3."""
+    for index, ((number, cells), (next_number, below)) in enumerate(pairwise(head[:-1])):
+        filled = [cell for cell in cells if cell]
+        if filled == [str(count) for count in range(1, len(filled) + 1)]:
+            has_text_below = len(filled) > 2 and not any(looks_numeric(c) or _NO_VALUE.fullmatch(c) for c in below)
+            is_set_apart = next_number > number + 1 and head[index + 2][0] == next_number + 1
+            lacks_time = not cells[0] and looks_numeric(below[0])
+            is_under_units = index > 1 and _are_units(head[index - 1][1], head[index - 2][1])
+            if (has_text_below and all(below[: len(filled)])) or (is_under_units and (is_set_apart or lacks_time)):
+                return [*head[:index], *head[index + 1 :]]
+        if len(filled) > 1 and all(map(looks_numeric, filled)):
+            break
+    return head
+
+
+def _names_and_units(block: list[list[str]], data_width: int) -> tuple[int, list[str], list[str]]:
+    """Return the index of the names among the rows of text that end a header, the names, and the units.
+
+    Loggers add rows for each channel's source or data set, between the names and the units or below them.
+    """
+    labels = [row[0] if row else "" for row in block]
+    named, with_units = ([at for at, cell in enumerate(labels) if label.fullmatch(cell)] for label in _LABELS)
+    if named and with_units and filled_width(block[named[-1]]) >= data_width:
+        skipped = filled_width(block[named[-1]]) == data_width + 1  # The data have no cell under the labels.
+        return named[-1], block[named[-1]][skipped:], block[with_units[-1]][skipped:]
+
+    last = len(block) - 1
+    units_at = next((at for at in range(last, 0, -1) if _holds_units(block, at)), None)
+    nearest = last if units_at is None else units_at - 1
+    rivals = [nearest]
+    while rivals[-1] and filled_width(block[rivals[-1] - 1]) == filled_width(block[nearest]):
+        rivals.append(rivals[-1] - 1)
+
+    def aptness(at: int) -> tuple[bool, bool]:
+        cells = [cell for cell in block[at] if cell]
+        states_units = sum(is_usual_unit(split_title(cell)[1] or "") for cell in cells) > 1
+        return states_units, 2 * len(set(cells)) > filled_width(block[at]) + 1
+
+    names_at = max(rivals, key=aptness)
+    return names_at, block[names_at], [] if units_at is None else block[units_at]
+
+
+def _holds_units(block: list[list[str]], at: int) -> bool:
+    """Above the header's last row one unit is too few: that is metadata, such as "Force unit, N"."""
+    is_enough = at == len(block) - 1 or sum(is_usual_unit(bare_unit(cell)) for cell in block[at]) > 1
+    return is_enough and any(_are_units(block[at], above) for above in block[max(at - 2, 0) : at])
 
 
 def _are_units(cells: list[str], above: list[str]) -> bool:

@@ -10,6 +10,7 @@ from chassisfmu.files.cells import Cells
 from chassisfmu.files.data_table import DataTable
 from chassisfmu.files.layout import TableLayout
 from chassisfmu.files.limits import MAX_COLUMNS, MAX_NUMBERS, check_count, check_file
+from chassisfmu.files.other_formats import refuse_other_formats
 from chassisfmu.files.text import read_text_table
 from chassisfmu.files.workbook import read_sheets
 
@@ -48,10 +49,11 @@ def read_tables(
     if decimal not in (None, ".", ","):
         raise InputError(f'{path}: decimal must be "." or ",", not {decimal!r}')
     with path.open("rb") as file:
-        start = file.read(4)
-    if suffix in _OTHER_WORKBOOKS or start == _OLE_START:
+        start = file.read(512)
+    refuse_other_formats(path, start)
+    if suffix in _OTHER_WORKBOOKS or start.startswith(_OLE_START):
         raise InputError(f"{path}: is an old, a locked or another kind of workbook; save it as plain .xlsx or CSV")
-    if suffix in _WORKBOOKS and start == _ZIP_START:  # Loggers write text under these names too.
+    if suffix in _WORKBOOKS and start.startswith(_ZIP_START):  # Loggers write text under these names too.
         return read_sheets(path, sheet, decimal)
     if suffix in ARRAY_SUFFIXES:
         return _array_tables(path, sheet)
