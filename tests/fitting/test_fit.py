@@ -194,3 +194,37 @@ def test_the_speed_is_given_as_for_a_simulation(true, clean, tmp_path, capsys):
 def test_a_configuration_gives_no_vehicle_file(clean, tmp_path):
     with pytest.raises(InputError, match="only a vehicle file or a shipped model"):
         fit(configure(Bicycle), clean, **DRIVE, free=["Cf"], out=tmp_path / "fitted.toml")
+
+
+def with_gap(values, begin=8, end=13):
+    return TIME, np.where((begin < TIME - 1e-9) & (end > TIME + 1e-9), np.nan, values)
+
+
+def test_a_gap_in_an_input_is_left_out_and_named(clean, tmp_path):
+    rows = np.transpose([*with_gap(steering(TIME))])
+    np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header="time [s],delta [rad]")
+    note = "delta has a gap from 8 to 13 s, which is left out"
+    for inputs in (tmp_path / "log.csv", {"delta": with_gap(steering(TIME))}):
+        with pytest.warns(UserWarning, match=note):
+            comparison = compare("Bicycle", clean, inputs, DRIVE["speed"], CAR)
+        assert comparison.rms == pytest.approx({"r": 0, "beta": 0}, abs=5e-5)
+        assert (comparison.left_out, note in str(comparison)) == ([(8, 13)], True)
+    with pytest.warns(UserWarning, match=note):
+        fitted = fit("Bicycle", clean, inputs, DRIVE["speed"], ["Cf", "Cr", "Iz"])
+    assert fitted.values == pytest.approx({name: CAR[name] for name in fitted.values}, rel=0.005)
+    assert fitted.notes == [note]
+    assert "left out: a gap in the log" in [text.get_text() for text in fitted.plot().legends[0].texts]
+
+
+def test_a_gap_in_a_measured_channel_leaves_the_others(clean):
+    measured = {"r": clean["r"], "beta": with_gap(clean["beta"][1], 3, 14)}
+    with pytest.warns(UserWarning, match="beta has a gap from 3 to 14 s"):
+        fitted = fit("Bicycle", measured, **DRIVE, free=["Cf", "Cr", "Iz"])
+    assert fitted.values == pytest.approx({name: CAR[name] for name in fitted.values}, rel=0.005)
+    assert len(fitted.comparisons[0].measured["r"].times) == len(TIME)
+
+
+def test_a_run_that_cannot_start_anew_ends_at_the_gap():
+    with pytest.warns(UserWarning, match="left out"):
+        comparison = compare("Bicycle", {"X": (TIME, 20 * TIME)}, {"delta": with_gap(0 * TIME)}, 20)
+    assert (comparison.left_out, comparison.rms["X"]) == ([(8, 20)], pytest.approx(0, abs=1e-6))

@@ -197,3 +197,119 @@ def test_a_channel_in_place_of_a_signals_name_is_explained(written):
     log = Log(written("time [s],r [rad/s]\n0,0\n1,0\n"))
     with pytest.raises(InputError, match=r"not by a Channel.*compare"):
         simulate("Bicycle", 0.01).plot("r", log["r"])
+
+
+def test_the_advice_on_a_gap_leads_on(written, replay):
+    path = written("time [s],vx [m/s]\n" + "".join(f"{t},{'' if 3 < t < 12 else 20}\n" for t in range(21)))
+    assert replay(path, advice(replay(path))) == (20, 400)
+
+
+ROWS = "".join(f"{t},72,0\n" for t in range(4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#Name,"Time","vx","Steer"\n#Dataset,"A1","A1","A1"\n#Unit,"s","km/h","deg"\n' + ROWS,
+        "Name,Time,vx,Steer\nUnit,s,km/h,deg\nSource,a,b,c\n" + "".join(f",{row}\n" for row in ROWS.split()),
+        "Time,vx,Steer\nCAN,CAN,CAN\ns,km/h,deg\n" + ROWS,
+        "Time,vx,Steer\ns,km/h,deg\n,100: gps,calc\n" + ROWS,
+        "Time,vx,Steer\ns,km/h,deg\nclock,gps,can\nfloat,float,int\n" + ROWS,
+        "Time [s],vx [km/h],Steer [deg]\nclock,gps,can\n" + ROWS,
+        "Rate,1\n\nTime,vx,Steer\nTime,vx,Steer\nsec,km/h,deg\n,1,2\n\n" + ROWS,
+        "Time,vx,Steer\ns,km/h,deg\n1,2,3\n\n" + ROWS,
+        "Time,vx,Steer\n1,2,3\ns,km/h,deg\n" + ROWS,
+        "1,2,3\nTime,vx,Steer\ns,km/h,deg\n" + ROWS,
+        "Logger,Front,Front\nTime,vx,Steer\ns,km/h,deg\n" + ROWS,
+        "timestamp,vx,Steer\nunix time,km/h,deg\n,gps,calc\n" + "".join(f"171455760{row}\n" for row in ROWS.split()),
+    ],
+)
+def test_a_header_of_several_rows(written, text):
+    speed = Log(written(text))["vx"].in_unit("m/s")
+    assert (speed.times.tolist(), speed.values) == ([0, 1, 2, 3], pytest.approx([20] * 4))
+
+
+@pytest.mark.parametrize(
+    ("header", "order", "time"),
+    [
+        ("Time_vel,Velocity,Time_steer,Steer", "0123", None),
+        ("Time_vel,Velocity,Time_steer,Steer", "0123", "Time_vel"),
+        ("Time_vel,Velocity,Time_steer,Steer", "0123", "Time_steer"),
+        ("Time GPS,Velocity,Time CAN,Steer", "0123", None),
+        ("Time,Velocity,CAN time,Steer", "0123", None),
+        ("Time,Velocity,t,Steer", "0123", None),
+        ("Velocity,Time A,Steer,Time B", "1032", None),
+        ("Velocity,Time,Steer,Time", "1032", None),
+        ("Time_vel,Time_steer,Velocity,Steer", "0213", None),
+    ],
+)
+def test_each_time_serves_its_own_group_of_columns(written, header, order, time):
+    rows = [("0", "20", "0", "0"), ("1", "20", "1.5", "1"), ("2", "20", "3", "2"), ("3", "20", "", "")]
+    text = "".join(",".join(row[int(index)] for index in order) + "\n" for row in rows)
+    log = Log(written(f"{header}\n{text}"), "SI", time=time)
+    assert (log["Velocity"].times.tolist(), log["Steer"].times.tolist()) == ([0, 1, 2, 3], [0, 1.5, 3])
+
+
+@pytest.mark.parametrize(
+    "other", [(7, 8, 9), (1, 2, 3), (2, 0, 1), (0.1, 0.1, 0.2), ("", 0, 1), (1e9, 1e9 + 1.1, 1e9 + 2.1)]
+)
+def test_a_channel_that_measures_a_time_is_no_clock(written, other):
+    rows = "".join(f"{time},{value},20\n" for time, value in enumerate(other))
+    assert Log(written("Time,Lap time,Lap speed\n" + rows), "SI")["Lap speed"].times.tolist() == [0, 1, 2]
+
+
+def one_channel(path, counts, unit, version="4.10", change=lambda time, channel: None, **options):
+    with MDF(version=version) as mdf:
+        mdf.append([Signal(np.array(counts, np.uint16), np.arange(len(counts), dtype=float), unit, "vx", **options)])
+        change(*mdf.groups[0].channels)
+        return Log(mdf.save(path).replace(path))["vx"]
+
+
+SCALED = {"a": 0.01, "b": 0}
+
+
+@pytest.mark.parametrize(
+    ("speed", "conversion"),
+    [
+        (7200, {"val_0": 65535, "text_0": b"no signal", "default_addr": SCALED}),
+        (7200, {"lower_0": 65000, "upper_0": 65535, "text_0": b"reserved", "default_addr": SCALED}),
+        (72, {"val_0": 65535, "text_0": b"no signal", "default_addr": b""}),
+    ],
+)
+@pytest.mark.parametrize("count", [2, 200])
+def test_a_raw_value_that_stands_for_a_text_is_left_out(tmp_path, speed, conversion, count):
+    channel = one_channel(tmp_path / "log.mf4", [speed, 65535] + [speed] * count, "km/h", conversion=dict(conversion))
+    assert (channel.times[1], channel.in_unit("m/s").values) == (2, pytest.approx([20] * (count + 1)))
+
+
+@pytest.mark.parametrize("version", ["4.10", "3.30"])
+def test_a_state_keeps_its_codes(tmp_path, version):
+    gears = {"val_0": 0, "text_0": b"N", "val_1": 1, "text_1": b"first", "val_2": 15, "text_2": b"Not available"}
+    channel = one_channel(tmp_path / "log.mf4", [0, 15, 1, 2], "", version, conversion=gears)
+    assert channel.in_unit("1").values.tolist() == [0, 1, 2]
+
+
+def test_an_mdf_channels_own_unit_flags_and_time_count(tmp_path):
+    def changed(change):
+        return one_channel(tmp_path / "log.mf4", [7200, 7200], "km/h", change=change, conversion=dict(SCALED))
+
+    assert changed(lambda _, vx: setattr(vx.conversion, "unit", "m/s")).in_unit("m/s").values == pytest.approx([20, 20])
+    assert changed(lambda time, _: setattr(time, "unit", "ms")).times.tolist() == [0, 0.001]
+    with pytest.raises(InputError, match="its time is in 'm'"):
+        changed(lambda time, _: setattr(time, "unit", "m")).in_unit("m/s")
+    with pytest.raises(InputError, match="has no valid sample"):
+        changed(lambda _, vx: setattr(vx, "flags", 1)).in_unit("m/s")
+
+
+def test_a_format_that_is_not_read_is_named(tmp_path):
+    frames = np.zeros(
+        3, [("CAN_DataFrame.ID", "<u4"), ("CAN_DataFrame.DLC", "u1"), ("CAN_DataFrame.DataBytes", "u1", 8)]
+    )
+    with MDF() as mdf:
+        mdf.append([Signal(frames, np.arange(3.0), name="CAN_DataFrame")])
+        mdf.save(tmp_path / "bus.mf4")
+    (tmp_path / "run.erg").write_bytes(b"CM-ERG\0\0\1\0" + bytes(90))
+    (tmp_path / "run.ld").write_bytes(b"@" + bytes(99))
+    for name, kind in {"bus.mf4": "raw CAN frames", "run.erg": "CarMaker", "run.ld": "MoTeC"}.items():
+        with pytest.raises(InputError, match=kind):
+            Log(tmp_path / name)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _SETTINGS = {
     "time": ("COLUMN", "the time's column; or '100 Hz', or 'DISTANCE/SPEED'"),
     "lap": ("N|all", "where the time restarts with each lap"),
+    "max_gap": ("S", "the longest gap that a straight line may stand for"),
     "encoding": ("NAME", "such as cp850, where titles come out garbled"),
     "sheet": ("NAME", "of a workbook"),
     "decimal": ("MARK", "'.' or ',', for numbers that all look like 1,250"),
@@ -28,7 +29,7 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
         "log": ("FILE", "a table whose columns drive the inputs of their name (repeatable)"),
         "log-column": ("INPUT=COLUMN[*FACTOR]", "use only these columns of their log"),
         "log-units": ("SI|COLUMN=UNIT", "where the header states none"),
-        **{f"log-{name}": meaning for name, meaning in _SETTINGS.items()},
+        **{f"log-{_dashed(name)}": meaning for name, meaning in _SETTINGS.items()},
     }
     for name, (metavar, text) in options.items():
         parser.add_argument(f"--{name}", action="append", default=[], metavar=metavar, help=text)
@@ -41,7 +42,7 @@ def logs(arguments: argparse.Namespace) -> "list[Log]":
     paths = [Path(text) for text in arguments.log]
     stated = [name for name in ("column", "units", *_SETTINGS) if getattr(arguments, f"log_{name}")]
     if stated and not paths:
-        raise InputError(f"--log-{stated[0]} needs --log")
+        raise InputError(f"--log-{_dashed(stated[0])} needs --log")
     settings = _settings(arguments, len(paths))
     units = _units(arguments.log_units, paths, settings)
     return [Log(path, own_units, **own) for path, own_units, own in zip(paths, units, settings, strict=True)]
@@ -80,7 +81,9 @@ def _settings(arguments: argparse.Namespace, count: int) -> list[dict[str, Any]]
         if len(set(values)) == 1:
             values = values[:1] * count
         if values and len(values) != count:
-            raise InputError(f"--log-{name} is given {len(values)} times; give it once, or once for each --log")
+            raise InputError(
+                f"--log-{_dashed(name)} is given {len(values)} times; give it once, or once for each --log"
+            )
         for own, value in zip(settings, values, strict=False):
             own[name] = _column(value) if name == "time" else value
     return settings
@@ -121,6 +124,10 @@ def _holders(tables: "Sequence[DataTable]", column: str | int) -> list[int]:
         names = [known.name for table in tables for known in table.columns]
         raise InputError(f"no log has a column {column!r}; {suggestion(column, names)}")
     return holders
+
+
+def _dashed(name: str) -> str:
+    return name.replace("_", "-")
 
 
 def _column(text: str) -> str | int:

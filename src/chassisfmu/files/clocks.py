@@ -1,6 +1,8 @@
 """Seconds from a column of dates and times of day, as text or packed into numbers as HHMMSS."""
 
+import datetime
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +42,24 @@ def stamped_seconds(column: Column) -> NDArray[np.float64]:
                 f"{column.source}, row {column.rows[index]}, {column.label}: {cell[:40]!r} {error}"
             ) from None
     return _past_midnight(seconds) if None in days else seconds
+
+
+def split_dates(dates: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
+    """Return the seconds from the first of an array's dates or times of day, and that one's seconds since midnight."""
+    if dates.dtype.kind == "M":
+        second, first = np.timedelta64(1, "s"), dates[0]
+        return (dates - first) / second, float((first - first.astype("datetime64[D]")) / second)
+    rows = np.arange(1, len(dates) + 1)
+    of_day = stamped_seconds(
+        Column("the times", 1, "time", "time", None, np.empty(0), rows, None, lambda: map(str, dates))
+    )
+    return np.round(of_day - of_day[0], 9), float(of_day[0])
+
+
+def is_date(value: object) -> bool:
+    if isinstance(value, str):
+        return _STAMP.fullmatch(value) is not None
+    return isinstance(value, np.datetime64 | datetime.date | datetime.time)
 
 
 def looks_packed(numbers: NDArray[np.float64]) -> bool:

@@ -2,16 +2,18 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chassisfmu import terminal
 from chassisfmu.fitting.corrections import Correction
-from chassisfmu.fitting.replay import Measured, Replay, Span, Speed
+from chassisfmu.fitting.replay import Measured, Replay, Speed
 from chassisfmu.fitting.subject import Parameters, Setup, Subject
 from chassisfmu.numerics import root_mean_square
+from chassisfmu.runs import gaps
+from chassisfmu.runs.gaps import Span
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.signals import Points
 from chassisfmu.runs.simulation import Quantity
@@ -32,6 +34,8 @@ class Comparison:
     simulated: dict[str, np.ndarray]
     result: Result  # the run itself, with no offset, gain or delay
     held_back: Sequence[Span] = ()  # the parts that a fit has not seen
+    left_out: Sequence[Span] = ()  # where an input has a gap, so that nothing was run
+    notes: Sequence[str] = ()  # on the log's gaps, and the run's own warnings
 
     @property
     def units(self) -> dict[str, str]:
@@ -62,7 +66,8 @@ class Comparison:
             (name, f"{error:.4g}", f"{root_mean_square(self.measured[name].values):.4g}", self.units[name])
             for name, error in self.rms.items()
         ]
-        return terminal.table([("", "RMS error", "RMS of the log", "unit"), *rows], left=(0, 3))
+        table = terminal.table([("", "RMS error", "RMS of the log", "unit"), *rows], left=(0, 3))
+        return "\n".join([table, *(f"Note: {note}" for note in self.notes)])
 
 
 def compare(
@@ -89,19 +94,36 @@ def compare(
     subject.channel_units = replay.units
     comparison = free_run(replay, subject.setup({}))
     pairs = {name: (channel.values, comparison.simulated[name]) for name, channel in comparison.measured.items()}
-    for text in [*comparison.result.warnings, *opposed_signs(pairs, subject)]:
+    for text in [*comparison.notes, *opposed_signs(pairs, subject)]:
         warnings.warn(f"{subject.fmu.name}: {text}", stacklevel=2)
     return comparison
 
 
 def free_run(replay: Replay, setup: Setup, held_back: Sequence[Span] = ()) -> Comparison:
-    result = replay.experiment(setup.fmu, setup.parameters, setup.corrections, replay.span).run()
-    measured = {name: replay.samples_in(name, replay.span) for name in replay.measured}
-    simulated = {
-        name: Correction.of(name, setup.corrections).as_logged(channel.times, result.time, result[name])
-        for name, channel in measured.items()
-    }
-    return Comparison(measured, simulated, result, held_back)
+    """After each gap in the inputs, the run starts anew from the measured state."""
+    runs = [replay.experiment(setup.fmu, setup.parameters, setup.corrections, span).run() for span in replay.stretches]
+    measured, simulated = {}, {}
+    for name in replay.measured:
+        parts, correction = (
+            [replay.samples_in(name, span) for span in replay.stretches],
+            Correction.of(name, setup.corrections),
+        )
+        measured[name] = Points(np.concatenate([p.times for p in parts]), np.concatenate([p.values for p in parts]))
+        simulated[name] = np.concatenate(
+            [correction.as_logged(part.times, run.time, run[name]) for part, run in zip(parts, runs, strict=True)]
+        )
+    result = _joined(runs)
+    left_out = gaps.between(replay.stretches, replay.span)
+    return Comparison(measured, simulated, result, held_back, left_out, [*replay.notes, *result.warnings])
+
+
+def _joined(runs: Sequence[Result]) -> Result:
+    if len(runs) == 1:
+        return runs[0]
+    signals = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    first_exits = {left.name: left for run in reversed(runs) for left in run.outcome.ranges_left}
+    outcome = replace(runs[-1].outcome, ranges_left=tuple(sorted(first_exits.values(), key=lambda left: left.time)))
+    return Result(signals, runs[0].units, [text for run in runs for text in run.warnings], outcome)
 
 
 def opposed_signs(pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], subject: Subject) -> list[str]:

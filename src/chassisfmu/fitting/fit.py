@@ -15,12 +15,13 @@ from chassisfmu.fitting import windows
 from chassisfmu.fitting.comparison import Comparison, free_run, opposed_signs
 from chassisfmu.fitting.estimation import Estimate, estimate, rough_position
 from chassisfmu.fitting.fitted_file import check_target, write_fitted
-from chassisfmu.fitting.replay import Measured, Replay, Span, Speed
+from chassisfmu.fitting.replay import Measured, Replay, Speed
 from chassisfmu.fitting.reserve import SPUN, USUAL_RESERVE
 from chassisfmu.fitting.subject import Parameters, Subject
 from chassisfmu.fitting.trials import PENALTY, Trials
 from chassisfmu.fitting.unknowns import Free, Unknown, unknowns_of
 from chassisfmu.numerics import root_mean_square
+from chassisfmu.runs.gaps import Span
 from chassisfmu.runs.simulation import Quantity, quantity
 from chassisfmu.runs.sources import Source
 from chassisfmu.storage import FilePath, guarding
@@ -81,7 +82,7 @@ class Fit:
             terminal.table([("Value", "start", "fitted", "± (95 %)", "unit"), *values], left=(0, 4)),
             terminal.table([("RMS error", "fitted part", "held back", "unit"), *errors], left=(0, 3)),
         )
-        return "\n\n".join(tables)
+        return "\n".join(["\n\n".join(tables), *(f"Note: {note}" for note in self.notes)])
 
 
 @guarding()
@@ -216,6 +217,9 @@ def _result(
         comparisons = [free_run(replay, setup, span) for replay, span in zip(replays, held_back, strict=True)]
     except SimulationError as failure:
         notes.append(f"the fitted model fails in a free run: {failure}")
+    by_log = [comparison.notes for comparison in comparisons] or [replay.notes for replay in replays]
+    for number, own_notes in enumerate(by_log, 1):
+        notes += [f"log {number}: {note}" if len(replays) > 1 else note for note in own_notes]
     rms = {name: _rms(comparisons, name, is_held_back=False) for name in trials.names}
     unseen = {name: _rms(comparisons, name, is_held_back=True) for name in trials.names if any(held_back)}
     for index, name in enumerate(trials.names):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _IN_DEGREES = {"rad": "deg", "rad/s": "deg/s"}
 _LOG_COLOUR, _MODEL_COLOUR, _HELD_BACK_COLOUR = "#8a939d", "#1f62b5", "#fff1cc"
+_LEFT_OUT_COLOUR = "#e9ebee"
 
 
 def _shown_unit(unit: str) -> tuple[str, float]:
@@ -32,7 +33,7 @@ def plot_overlays(comparisons: "Sequence[Comparison]", path: FilePath | None = N
         for axes, name in zip(panels, comparison.measured, strict=True):
             _overlay(axes, comparison, name)
         panels[-1].set_xlabel("time [s]" if len(comparisons) == 1 else f"time in log {number + 1} [s]")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     if path is not None:
         save(figure, path)
     return figure
@@ -46,6 +47,8 @@ def _overlay(axes: Axes, comparison: "Comparison", name: str) -> None:
     axes.plot(*envelope(channel.times, simulated), color=_MODEL_COLOUR, linewidth=1.1, label="model")
     for number, span in enumerate(comparison.held_back):
         axes.axvspan(*span, color=_HELD_BACK_COLOUR, zorder=0, label=None if number else "held back from the fit")
+    for number, span in enumerate(comparison.left_out):  # on top, to hide the lines across it
+        axes.axvspan(*span, color=_LEFT_OUT_COLOUR, zorder=3, label=None if number else "left out: a gap in the log")
     axes.set_ylabel(label(name, unit))
     axes.set_title(f"RMS error {factor * comparison.rms[name]:.3g} {unit}", loc="right", fontsize="small", pad=3)
     axes.margins(x=0)

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.corrections import Correction
+from chassisfmu.runs import gaps
 from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.gaps import Recorded, Span
 from chassisfmu.runs.inputs import Inputs, naming
 from chassisfmu.runs.journey import split_road
 from chassisfmu.runs.logs import Channel
@@ -21,16 +23,19 @@ if TYPE_CHECKING:
 
 Measured: TypeAlias = Union[Channel, Points, tuple[ArrayLike, ArrayLike], "pandas.Series"]
 Speed: TypeAlias = Measured | Quantity | None
-Span = tuple[float, float]
 
 _SPEED = "speed"  # the channel's name in corrections, where it is given as speed=
 _STEPS = (1e-3, 5e-3)  # s; between them, the step is that of the fastest channel
 _SMOOTHING = 0.05  # s to each side, over which a measured state is averaged
+_SHORTEST_STRETCH = 1.0  # s, between two gaps
 _PATH_ROLES = ("x", "y", "heading")
 
 
 class Replay:
-    """`measured` and `driving` hold the channels as logged, in SI, by the names of their variables."""
+    """`measured` and `driving` hold the channels as logged, in SI, by the names of their variables.
+
+    `stretches` are the parts of `span` that can be run, between the gaps of the inputs. `notes` name what is missing.
+    """
 
     def __init__(
         self,
@@ -48,13 +53,13 @@ class Replay:
         self._road, others = split_road(fmu, inputs)
         self._inputs = Inputs(fmu, others)
         self.units: dict[str, str] = {}
-        self.driving: dict[str, Points] = {}
+        self.driving: dict[str, Recorded] = {}
+        self._spans = self._inputs.recordings.spans  # of the channels that say nothing beyond their ends
         self._other_inputs: dict[str, object] = {v.name: value for v, value in self._inputs.constants.items()}
         for variables, signal in self._inputs.signals:
             self._add_input(fmu, variables, signal)
 
         self._steady_speed: float | None = None
-        self._spans = self._inputs.recordings.spans  # of the channels that say nothing beyond their ends
         if isinstance(speed, np.number):
             speed = float(speed)
         if speed is None or isinstance(speed, str | float | int):
@@ -66,6 +71,7 @@ class Replay:
         self.measured = {name: self._measured(fmu, name, given) for name, given in measured.items()}
 
         self.span = self._common_span(quantity("start_time", start_time, "s"), quantity("stop_time", stop_time, "s"))
+        self.stretches, self.notes = self._without_gaps()
         intervals = [np.median(np.diff(channel.times)) for channel in self.measured.values()]
         self.step = float(np.clip(min(intervals), *_STEPS)) if step is None else step
 
@@ -76,7 +82,12 @@ class Replay:
         follows_a_path = self._road or any(name in self.measured for name in roles.among(*_PATH_ROLES))
         if follows_a_path or not roles.has("speed", "initial_yaw_rate", "initial_lateral_speed"):
             return False
-        return "initial_speed" not in roles or self._speed_at(self.span[0], {}) is not None
+        return "initial_speed" not in roles or self._has_speed
+
+    @property
+    def _has_speed(self) -> bool:
+        logged = self.driving.keys() | self.measured.keys()
+        return self._steady_speed is not None or bool(logged & {_SPEED, *self.roles.among("speed")})
 
     def experiment(
         self,
@@ -111,17 +122,44 @@ class Replay:
         inside = slice(np.searchsorted(channel.times, span[0]), np.searchsorted(channel.times, span[1], "right"))
         return Points(channel.times[inside], channel.values[inside])
 
+    def _without_gaps(self) -> tuple[list[Span], list[str]]:
+        """A measured channel's gap leaves the others to compare, unless the runs take their speed from it."""
+        needed = dict(self.driving)
+        if _SPEED not in self.driving and self._steady_speed is None:
+            needed |= {name: self.measured[name] for name in self.roles.among("speed") if name in self.measured}
+        notes = [note for name, one in self.driving.items() for note in gaps.bridging_notes(name, one, self.span)]
+        found = {name: gaps.within(one.gaps, self.span) for name, one in (self.driving | self.measured).items()}
+        notes += [f"{name} has a gap {gaps.listed(holes)}, which is left out" for name, holes in found.items() if holes]
+        holes = [hole for name in needed for hole in found[name]]
+        if not holes:
+            return [self.span], notes
+        known = gaps.between(holes, self.span)
+        stretches = [(begin, end) for begin, end in known if end - begin >= _SHORTEST_STRETCH]
+        if not stretches:
+            raise InputError(*notes, f"no part of {_SHORTEST_STRETCH:g} s is left; bridge the gaps with max_gap")
+        if len(stretches) > 1 and not self.can_restart:
+            notes.append(
+                f"this run cannot start anew, so all after {stretches[0][1]:.12g} s is left out; "
+                "start_time chooses a later part"
+            )
+            return stretches[:1], notes
+        if short := [span for span in known if span not in stretches]:
+            notes.append(f"the time {gaps.listed(short)} is too short to run, and is left out")
+        return stretches, notes
+
     def _add_input(self, fmu: Fmu, variables: Sequence[Variable], signal: object) -> None:
         array = variables[0].name.partition("[")[0]
         name = array if len(variables) > 1 else variables[0].name
         if isinstance(signal, Points):
-            self.driving[name], self.units[name] = signal, variables[0].unit
+            self.driving[name] = channel = self._channel(name, signal, variables[0].unit)
+            if len(channel.times) < len(signal.times):  # Only a recording has empty rows.
+                self._spans[name] = (float(channel.times[0]), float(channel.times[-1]))
         elif callable(signal):
             self._other_inputs[name] = signal
         else:
             raise InputError(f"input {name}: an array has no times of its own; give (times, values)")
 
-    def _measured(self, fmu: Fmu, name: str, given: Measured) -> Points:
+    def _measured(self, fmu: Fmu, name: str, given: Measured) -> Recorded:
         variables = fmu.find(name, "output")
         if len(variables) > 1 or variables[0].name != name:
             raise InputError(f"measured {name}: name one number, like {variables[0].name}")
@@ -129,12 +167,12 @@ class Replay:
             raise InputError(f"measured {name}: is an input of {fmu.name}, so there is nothing to compare")
         return self._channel(name, given, variables[0].unit)
 
-    def _channel(self, name: str, given: Measured, unit: str) -> Points:
+    def _channel(self, name: str, given: Measured, unit: str) -> Recorded:
         self.units[name] = unit
         with naming(name):
-            if isinstance(given, Channel):
-                return self._inputs.recordings.aligned(given, unit)
-            if isinstance(given, Points):
+            if isinstance(given, Recorded):
+                return given
+            if isinstance(given, Channel | Points):
                 channel = given
             elif isinstance(given, tuple) and len(given) == 2:
                 channel = points(*given)
@@ -142,10 +180,10 @@ class Replay:
                 channel = points(given.index, given)
             else:
                 raise InputError("must be a log's channel, (times, values), or a Series over time")
-            known = np.isfinite(channel.values)
-            if known.sum() < 2:
-                raise InputError("has fewer than two numbers")
-            return Points(channel.times[known], channel.values[known])
+            samples = self._inputs.recordings.samples(channel, unit)
+            if np.isinf(samples.values).any():
+                raise InputError(f"is not finite at time {samples.times[np.isinf(samples.values).argmax()]:.12g}")
+            return samples
 
     def _common_span(self, start: float | None, stop: float | None) -> Span:
         """Return the time that every recorded channel covers. A step or a few points hold beyond their ends."""
@@ -190,6 +228,9 @@ class Replay:
         if name is None or name not in self.measured:
             return None
         channel, correction = self.measured[name], Correction.of(name, corrections)
-        reach = min(smoothing, time - self.span[0])
+        if gaps.within(channel.gaps, (time, time)):
+            return None
+        start = max((end for _, end in channel.gaps if end <= time), default=-math.inf)
+        reach = min(smoothing, time - max(start, self.span[0]))
         around = time + correction.delay + np.linspace(-reach, reach, 11)
         return (float(np.interp(around, channel.times, channel.values).mean()) - correction.offset) / correction.gain

@@ -12,8 +12,9 @@ from itertools import compress, pairwise
 import numpy as np
 
 from chassisfmu.fitting.corrections import Correction
-from chassisfmu.fitting.replay import Replay, Span
+from chassisfmu.fitting.replay import Replay
 from chassisfmu.fitting.subject import Setup
+from chassisfmu.runs.gaps import Span
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.signals import Points
 from chassisfmu.runs.simulation import Experiment
@@ -27,6 +28,7 @@ _LEAD_IN = 1.0  # s
 @dataclass(frozen=True, eq=False)
 class Window:
     replay: Replay
+    stretch: Span  # of the log, between two gaps
     span: Span  # of the run
     compared: Span
     measured: dict[str, Points]  # the samples in that
@@ -51,10 +53,19 @@ def cut(replay: Replay, length: float, hold_back: float, margin: float) -> tuple
 
     Each run lasts `margin` seconds longer, for a channel that is logged early.
     """
-    start, end = replay.span
-    # Nothing is known from before the log, so the first run has to use up its lead-in.
+    fitted, held_back = [], []
+    for stretch in replay.stretches:
+        spans, unseen = _split(stretch, length if replay.can_restart else math.inf, hold_back)
+        fitted += [_window(replay, stretch, span, _LEAD_IN, margin) for span in spans]
+        held_back += unseen
+    return [window for window in fitted if any(len(one.times) for one in window.measured.values())], held_back
+
+
+def _split(stretch: Span, length: float, hold_back: float) -> tuple[list[Span], list[Span]]:
+    start, end = stretch
+    # Nothing is known from before a stretch, so the first run has to use up its lead-in.
     first = start + min(_LEAD_IN, (end - start) / 10)
-    count = max(round((end - start) / length), 1) if replay.can_restart else 1
+    count = max(round((end - start) / length), 1)
     if count * hold_back >= 1:
         spans = _divided(first, end, count)
         is_held = np.diff(np.floor(np.arange(count + 1) * hold_back)) > 0
@@ -62,22 +73,22 @@ def cut(replay: Replay, length: float, hold_back: float, margin: float) -> tuple
     else:
         last = end - hold_back * (end - first)
         fitted, held_back = _divided(first, last, count), [(last, end)] if hold_back else []
-    return [_window(replay, span, _LEAD_IN, margin) for span in fitted], held_back
+    return fitted, held_back
 
 
 def briefly(windows: Sequence[Window]) -> list[Window]:
     """Cut the same samples into windows too short for an unstable car to run away in."""
     return [
-        _window(window.replay, span, _BRIEF_LENGTH / 5, window.span[1] - window.compared[1])
+        _window(window.replay, window.stretch, span, _BRIEF_LENGTH / 5, window.span[1] - window.compared[1])
         for window in windows
         for span in _divided(*window.compared, math.ceil((window.compared[1] - window.compared[0]) / _BRIEF_LENGTH))
     ]
 
 
-def _window(replay: Replay, compared: Span, lead_in: float, margin: float) -> Window:
-    (start, end), (begin, finish) = replay.span, compared
+def _window(replay: Replay, stretch: Span, compared: Span, lead_in: float, margin: float) -> Window:
+    (start, end), (begin, finish) = stretch, compared
     measured = {name: replay.samples_in(name, (begin, np.nextafter(finish, -np.inf))) for name in replay.measured}
-    return Window(replay, (max(start, begin - lead_in), min(end, finish + margin)), compared, measured)
+    return Window(replay, stretch, (max(start, begin - lead_in), min(end, finish + margin)), compared, measured)
 
 
 def _divided(begin: float, end: float, count: int) -> list[Span]:

@@ -12,9 +12,10 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.runs import excitations, ramps
 from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.runs.log_times import is_own_clock
 from chassisfmu.runs.logs import Channel, Log
 from chassisfmu.runs.recordings import Recordings
-from chassisfmu.runs.signals import Points, Sine, points
+from chassisfmu.runs.signals import Points, Sine, as_vector, points
 from chassisfmu.runs.steering_wheel import STEERING_WHEEL, front_wheels
 
 
@@ -95,9 +96,7 @@ class Inputs:
         for name in names:
             if name != "time":
                 with naming(f"input {name}"):
-                    signals[name] = points(given["time"], given[name])
-        if signals:
-            self.recordings.add(", ".join(signals), given, next(iter(signals.values())).times)
+                    signals[name] = self._recorded(name, given, points(given["time"], given[name]))
         return signals
 
     def _channels(self, log: Log) -> dict[str, Channel]:
@@ -111,7 +110,11 @@ class Inputs:
             raise InputError(
                 f"{log.table.source}: no column is named after an input of {self._fmu.name} ({', '.join(names[:12])})"
             )
-        used = [*log.clocks, *(channel.column for channel in channels.values())]
+        used = [
+            *log.clocks,
+            *filter(is_own_clock, log.table.columns),
+            *(channel.column for channel in channels.values()),
+        ]
         unused = [column.name for column in log.table.columns if column.name and column not in used]
         if unused and len(channels) < len(names):
             warnings.warn(
@@ -119,6 +122,11 @@ class Inputs:
                 stacklevel=6,
             )
         return channels
+
+    def _recorded(self, name: str, log: object, given: Channel | Points, unit: str = "") -> Points:
+        samples = self.recordings.samples(given, unit)
+        self.recordings.add(name, log, samples)
+        return samples
 
     def claim(self, variables: list[Variable]) -> None:
         if variables[0].causality != "input":
@@ -131,14 +139,18 @@ class Inputs:
         unit = variables[0].unit
         if isinstance(value, str):
             value = excitations.signal(value, unit)
+        if _is_indexed_by_time(value) and value.shape[1:] == (1,):
+            value = value.iloc[:, 0]
         if isinstance(value, Channel):
-            log, value = value.log, self.recordings.aligned(value, unit)
-            self.recordings.add(variables[0].name, log, value.times)
+            value = self._recorded(variables[0].name, value.log, value, unit)
         elif _is_indexed_by_time(value) and value.ndim == 1:
-            series, value = value, points(value.index, value)
-            self.recordings.add(variables[0].name, series, value.times)
-        if isinstance(value, tuple) and len(value) == 2 and all(np.ndim(part) == 1 for part in value):
+            value = self._recorded(variables[0].name, value, points(value.index, value))
+        elif isinstance(value, tuple) and len(value) == 2 and all(map(_is_vector, value)):
             value = points(*value)
+        elif getattr(value, "ndim", 0) == 2:
+            value = as_vector(value)
+        if isinstance(value, Points):
+            value = self.recordings.aligned(value)
 
         if callable(value):
             self.signals.append((variables, value))
@@ -166,9 +178,13 @@ def _is_indexed_by_time(value: object) -> bool:
     return hasattr(index, "dtype") and (index.name == "time" or index.dtype.kind in "mM")  # type: ignore[union-attr]
 
 
+def _is_vector(value: Any) -> bool:
+    return np.ndim(value) == 1 or (np.ndim(value) == 2 and 1 in np.shape(value))
+
+
 def _numbers(value: Any) -> np.ndarray:
     try:
-        return np.asarray(value, float)
+        return as_vector(np.asarray(value, float))
     except (TypeError, ValueError):
         raise InputError("must be a number, a function of time, an array, or one of these for each element") from None
 

@@ -9,11 +9,13 @@ from chassisfmu.errors import InputError
 from chassisfmu.files import Column, DataTable
 from chassisfmu.files.clocks import holds_time_stamps
 from chassisfmu.files.titles import folded, words
-from chassisfmu.files.units import converts
+from chassisfmu.files.units import converts, factor
 
 # In the order of preference.
 _TIME_NAMES = ("time", "t", "timestamp", "timestamps", "elapsedtime", "simulationtime", "zeit", "datetime")
-_OWN_TIME_WORDS = ("time", "timestamp", "timestamps", "t")
+_OWN_TIME_WORDS = ("time", "timestamp", "timestamps", "zeit", "t")
+_RISING = 0.9  # of a clock's steps, at least
+_SAME_PACE = 0.01  # by which the durations of two records of one clock may differ
 _MOST_REPEATS = 0.6  # of all steps; a staircase, written as jumps, repeats half of its times
 
 
@@ -21,7 +23,7 @@ def both_ways(argument: str, value: str | int) -> str:
     """Return how to give one of a log's settings, for the end of a message."""
     shown = f'"{value}"' if isinstance(value, str) else value
     typed = value if str(value).isalnum() else shown
-    return f"Log(FILE, {argument}={shown}) in Python, --log-{argument} {typed} on the command line"
+    return f"Log(FILE, {argument}={shown}) in Python, --log-{argument.replace('_', '-')} {typed} on the command line"
 
 
 def common_clocks(table: DataTable) -> list[Column]:
@@ -42,25 +44,82 @@ def is_own_clock(column: Column) -> bool:
     return len(name) > 1 and (name[0] in _OWN_TIME_WORDS or name[-1] in _OWN_TIME_WORDS)
 
 
-def clock_of(table: DataTable, column: Column, common: Sequence[Column]) -> Column:
-    to_the_left = [clock for clock in common if clock.position < column.position]
-    nearest = to_the_left[-1] if to_the_left else next(iter(common), None)
+def clock_of(table: DataTable, column: Column, common: Sequence[Column], is_stated: bool = False) -> Column:
+    """Return the time that is named after a column, or else the one that heads its group of columns.
+
+    A time that the user has stated is the one in `common`. It gives way only to a clock that runs otherwise.
+    """
+    if is_stated and not common[0].position:  # It is computed, for all rows.
+        return common[0]
+    others = [
+        other
+        for other in table.columns
+        if other not in (*common, column) and _could_time(other, column)
+        if not common or _runs_otherwise(other, common[0])
+    ]
+    clocks = sorted([*common, *others], key=lambda clock: clock.position)
+    nearest = _heading_clock(table, column, clocks)
     name = words(column.name)
     for word in _OWN_TIME_WORDS:
-        if word == "t" and nearest and nearest.padding == column.padding:
+        if word == "t" and nearest in common and nearest and nearest.padding == column.padding:
             break  # Beside a time that fits, "delta_t" is no clock of "delta".
-        for other in table.columns:
+        for other in clocks if is_stated else table.columns:
             if words(other.name) in ([*name, word], [word, *name]):
                 return other
+    namesakes = [clock for clock in clocks if _is_short_for(clock, name)]
+    if len(namesakes) == 1:
+        return namesakes[0]
     if nearest is None:
         raise InputError(f"{table.source}, {column.label}: has no time; name its column: {both_ways('time', 'NAME')}")
-    rivals = [clock for clock in common if abs(clock.position - nearest.position) == 1]
-    if rivals and not np.array_equal(rivals[0].numbers, nearest.numbers, equal_nan=True):
+    rivals = [clock for clock in clocks if abs(clock.position - nearest.position) == 1]
+    if is_stated and common[0] in rivals:
+        return common[0]
+    if rivals and not is_stated and not np.array_equal(rivals[0].numbers, nearest.numbers, equal_nan=True):
         raise InputError(
             f"{table.source}: the time could be {rivals[0].label} or {nearest.label}; "
             f"choose by position: {both_ways('time', rivals[0].position)}"
         )
     return nearest
+
+
+def _heading_clock(table: DataTable, column: Column, clocks: Sequence[Column]) -> Column | None:
+    """Each time serves the columns after it. In a table that ends with one, and starts with none, those before it."""
+    if clocks and clocks[0].position > 1 and clocks[-1].position == len(table.columns):
+        return next(clock for clock in clocks if clock.position >= column.position)
+    to_the_left = [clock for clock in clocks if clock.position < column.position]
+    return to_the_left[-1] if to_the_left else next(iter(clocks), None)
+
+
+def _is_short_for(clock: Column, name: Sequence[str]) -> bool:
+    """Tell whether a clock is named as "Time_vel" is for "Velocity"."""
+    rest = [word for word in words(clock.name) if word not in _OWN_TIME_WORDS]
+    return bool(rest) and all(len(part) > 1 and any(word.startswith(part) for word in name) for part in rest)
+
+
+def _could_time(clock: Column, column: Column) -> bool:
+    """Tell it from a channel that measures a time, such as "Lap time" or "Injection time"."""
+    is_named = is_own_clock(clock) or folded(clock.name).rstrip("0123456789") in _TIME_NAMES
+    if not is_named or (clock.unit and not converts(clock.unit, "s")):
+        return False
+    if holds_time_stamps(clock):
+        return True
+    is_empty = np.isnan(clock.numbers)
+    steps = np.diff(clock.numbers[~is_empty])
+    rises = len(steps) > 0 and steps.min() >= 0 and np.mean(steps > 0) >= _RISING
+    return bool(rises and np.isnan(column.numbers[is_empty]).all())
+
+
+def _runs_otherwise(clock: Column, main: Column) -> bool:
+    """Tell whether a clock puts the rows at other times of the same run, and does not just count from elsewhere."""
+    own, mains = (
+        column.numbers * (factor(column.unit, "s") if column.unit and converts(column.unit, "s") else 1)
+        for column in (clock, main)
+    )
+    both = ~np.isnan(own) & ~np.isnan(mains)
+    if both.sum() < 2 or np.nanmin(own) >= np.nanmax(mains) or np.nanmax(own) <= np.nanmin(mains):
+        return False
+    has_other_rows = (np.isnan(own) != np.isnan(mains)).any()
+    return bool(has_other_rows or abs(np.ptp(own[both]) - np.ptp(mains[both])) > _SAME_PACE * np.ptp(mains[both]))
 
 
 def missing_time(table: DataTable) -> InputError:

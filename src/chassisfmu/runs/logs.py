@@ -1,23 +1,26 @@
 """Measured runs, whose channels drive inputs and are compared with outputs."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, read_table, to_si
-from chassisfmu.files.clocks import holds_time_stamps, looks_packed, packed_seconds, stamped_seconds
+from chassisfmu.files.clocks import DAY, holds_time_stamps, looks_packed, packed_seconds, stamped_seconds
 from chassisfmu.files.mdf import MdfFile, is_mdf
-from chassisfmu.files.units import converts, split_quantity
+from chassisfmu.files.units import UnitError, converts, split_quantity
 from chassisfmu.runs import log_times
 from chassisfmu.runs.signals import Points
 
 _OTHER_COLUMNS = "*"
 _PACKED = "hhmmss"
+_UNIX_TIME = re.compile(r"(?i)(unix|epoch|posix)( time(stamp)?| s)?")
 
 
 class Log:
@@ -26,6 +29,7 @@ class Log:
     units: for the columns whose titles state none: {"Steer": "deg"}, "SI" for all, or {"Steer": "deg", "*": "SI"}.
     time: the time's column, if its name does not tell; the rate of even rows, "100 Hz"; or "Distance/Speed".
     lap: where the time restarts with each lap, its number from 1, or "all".
+    max_gap: the longest time without samples that a straight line may stand for, beyond a few missing ones.
     """
 
     def __init__(
@@ -35,11 +39,16 @@ class Log:
         *,
         time: str | int | None = None,
         lap: int | str | None = None,
+        max_gap: float | str = 0.0,
         sheet: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
     ) -> None:
         self.path = Path(path)
+        try:
+            self.max_gap = to_si(max_gap, "s")
+        except (UnitError, TypeError):
+            raise InputError(f'{path}: max_gap = {max_gap!r:.60} must be a time, like 2 or "500 ms"') from None
         self._mdf = MdfFile(self.path) if is_mdf(self.path) else None
         if self._mdf and (time, sheet, decimal, encoding) != (None,) * 4:
             raise InputError(f"{path}: is an ASAM MDF file, which takes no time, sheet, decimal or encoding")
@@ -84,14 +93,16 @@ class Log:
 
     def channel(self, column: str | int, scale: float = 1.0) -> "Channel":
         """Return one column as a signal, times `scale`: -1 for another sign, 1 / 15 for a steering ratio."""
+        if not (isinstance(scale, Real) and np.isfinite(float(scale))):
+            raise InputError(f"{self.table.source}: scale = {scale!r:.60} must be one finite number")
         return Channel(self, self.table.column(column), scale)
 
     def samples(self, column: Column) -> tuple[Column, np.ndarray]:
-        """Return the rows of a column that hold a number, and their times."""
+        """Return the rows of a column that have a time, and those times. An empty cell is NaN."""
         if self._mdf:
             column, clock = self._mdf.read(column)
         else:
-            clock = self.clocks[0] if self._is_clock_stated else log_times.clock_of(self.table, column, self.clocks)
+            clock = log_times.clock_of(self.table, column, self.clocks, self._is_clock_stated)
         column.check_numbers(allow_empty=True)
         if column.padding != clock.padding:
             samples, ticks = (len(column.rows) - vector.padding for vector in (column, clock))
@@ -102,11 +113,12 @@ class Log:
         # A logger leaves cells empty where a channel is sampled more slowly than the others.
         given = ~np.isnan(column.numbers)
         times = self._seconds(clock, needed=given)
-        given &= ~np.isnan(times)
+        is_timed = ~np.isnan(times)
+        given &= is_timed
         if not given.any():
             raise InputError(f"{column.source}, {column.label}: holds no numbers in lap {self._lap}")
         log_times.check_resolution(column, times[given])
-        return replace(column, numbers=column.numbers[given], rows=column.rows[given]), times[given]
+        return replace(column, numbers=column.numbers[is_timed], rows=column.rows[is_timed]), times[is_timed]
 
     def values(self, column: Column, unit: str, allow_empty: bool = False) -> np.ndarray:
         stated = self._units.get(column.position) or column.unit or (unit if self._is_si else None)
@@ -149,6 +161,9 @@ class Log:
             of_day = stamped_seconds(clock)
         elif self.path.suffix.lower() == ".vbo" or unit.lower().startswith(_PACKED):
             of_day = packed_seconds(clock)
+        elif _UNIX_TIME.fullmatch(unit):
+            since_1970 = clock.values("s", "s", allow_empty=True)
+            of_day = np.round(since_1970 - np.nanmin(since_1970) // DAY * DAY, 6)
         elif clock.position and looks_packed(clock.numbers):
             raise InputError(
                 f"{clock.source}, {clock.label}: jumps from 59 to 100, as a clock does that is written HHMMSS; say so: "
@@ -172,11 +187,17 @@ class Channel:
 
     @property
     def times(self) -> np.ndarray:
-        return self._samples[1]
+        column, times = self._samples
+        return times[~np.isnan(column.numbers)]
 
     def in_unit(self, unit: str) -> Points:
+        rows = self.rows(unit)
+        return Points(self.times, rows.values[~np.isnan(rows.values)])
+
+    def rows(self, unit: str) -> Points:
+        """Return every row of its clock, with NaN where it has no sample."""
         column, times = self._samples
-        return Points(times, self.scale * self.log.values(column, unit))
+        return Points(times, self.scale * self.log.values(column, unit, allow_empty=True), self.log.origin)
 
     @cached_property
     def _samples(self) -> tuple[Column, np.ndarray]:

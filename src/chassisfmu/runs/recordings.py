@@ -1,11 +1,15 @@
-"""How far the logs of a run reach. Past its ends a channel is not known, so a run may not go there unasked."""
+"""How far a run's logs reach. Past its ends and in its gaps a channel is unknown, so no run goes there unasked."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chassisfmu.errors import InputError
-from chassisfmu.runs.logs import Channel
+from chassisfmu.runs import gaps
+from chassisfmu.runs.gaps import Recorded
+from chassisfmu.runs.log_times import both_ways
+from chassisfmu.runs.logs import Channel, Log
 from chassisfmu.runs.signals import Points
 
 # A logger's channels start and stop within a sample of each other, and its clock jitters.
@@ -15,7 +19,8 @@ _FORGIVEN_INTERVALS = 1.5
 @dataclass(frozen=True)
 class _Recording:
     name: str
-    log: int
+    log: object
+    samples: Recorded
     first: float
     last: float
     slack: float  # s, by which a run may reach past its ends
@@ -28,20 +33,26 @@ class Recordings:
         self._recordings: list[_Recording] = []
         self._origin: float | None = None
 
-    def aligned(self, channel: Channel, unit: str) -> Points:
-        """Return a channel's samples. Logs that carry the time of day all count from the first one's start."""
-        samples, origin = channel.in_unit(unit), channel.log.origin
-        if origin is None:
+    def aligned(self, samples: Points) -> Points:
+        """Count the time from the start of the first signal that carries the time of day, if this one does too."""
+        if samples.origin is None:
             return samples
         if self._origin is None:
-            self._origin = origin
-        return Points(samples.times + (origin - self._origin), samples.values)
+            self._origin = samples.origin
+        return replace(samples, times=samples.times + (samples.origin - self._origin), origin=None)
 
-    def add(self, name: str, log: object, times: np.ndarray) -> None:
+    def samples(self, given: Channel | Points, unit: str) -> Recorded:
+        """Return a channel on the run's clock, without its empty rows."""
+        if isinstance(given, Channel):
+            return gaps.recorded(self.aligned(given.rows(unit)), given.log.max_gap)
+        return gaps.recorded(self.aligned(given))
+
+    def add(self, name: str, log: object, samples: Recorded) -> None:
+        times = samples.times
         interval = np.median(np.diff(times)) if len(times) > 1 else 0.0
         # A few points that were typed into a file lie far apart, and are no sampled channel.
         slack = min(_FORGIVEN_INTERVALS * interval, 0.1 * (times[-1] - times[0]))
-        self._recordings.append(_Recording(name, id(log), float(times[0]), float(times[-1]), float(slack)))
+        self._recordings.append(_Recording(name, log, samples, float(times[0]), float(times[-1]), float(slack)))
 
     @property
     def spans(self) -> dict[str, tuple[float, float]]:
@@ -52,8 +63,8 @@ class Recordings:
         """The time that all logs cover, where a log lasts as long as any of its channels."""
         by_log: dict[int, tuple[float, float]] = {}
         for recording in self._recordings:
-            first, last = by_log.get(recording.log, (np.inf, -np.inf))
-            by_log[recording.log] = min(first, recording.first), max(last, recording.last)
+            first, last = by_log.get(id(recording.log), (np.inf, -np.inf))
+            by_log[id(recording.log)] = min(first, recording.first), max(last, recording.last)
         if not by_log:
             return None
         first, last = max(span[0] for span in by_log.values()), min(span[1] for span in by_log.values())
@@ -61,6 +72,10 @@ class Recordings:
             spans = " and ".join(f"from {begin:.12g} to {end:.12g} s" for begin, end in by_log.values())
             raise InputError(f"the logs share no time: they run {spans}")
         return first, last
+
+    def notes(self, start: float, stop: float) -> list[str]:
+        """Name the short holes that a run crosses."""
+        return [note for one in self._recordings for note in gaps.bridging_notes(one.name, one.samples, (start, stop))]
 
     def check(self, start: float, stop: float, extend: bool) -> None:
         """Refuse a run that a channel does not cover. With `extend` it need only meet the run somewhere."""
@@ -77,4 +92,11 @@ class Recordings:
                 raise InputError(
                     f"{spans}; keep start_time and stop_time within it, or let its first and last value last, "
                     "with extend=True in Python or --extend"
+                )
+            if holes := gaps.within(recording.samples.gaps, (start, stop)):
+                longest = math.ceil(max(end - begin for begin, end in holes))
+                bridging = both_ways("max_gap", longest) if isinstance(recording.log, Log) else "fill it in the table"
+                raise InputError(
+                    f"{recording.name}: the log has a gap {gaps.listed(holes)}; keep start_time and stop_time to one "
+                    f"side of it or, if a straight line may stand for it: {bridging}"
                 )

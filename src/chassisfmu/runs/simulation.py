@@ -176,7 +176,7 @@ class Experiment:
         result = Result(
             {"time": times[:count].copy(), **signals},
             {"time": "s", **{v.name: v.unit for v in self.outputs}},
-            instance.warnings,
+            [*instance.warnings, *self.inputs.recordings.notes(drive.times[0], drive.times[-1])],
             outcome,
         )
         if not outcome.finished:

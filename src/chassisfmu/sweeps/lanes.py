@@ -127,7 +127,8 @@ def lanes_for(experiment: Experiment, cases: Cases, measures: Sequence[Measure],
         shaping = [axis for axis, own in enumerate(variables) if axis in shaping or start.was_read.intersection(own)]
         is_small = not case_libraries.is_worth_compiling(len(cases), len(start.drive.times))
         shares_no_drive = bool(shaping and cases.samples)
-        library = None if is_small or shares_no_drive else start.library()
+        has_notes = experiment.inputs.recordings.notes(*start.drive.times[[0, -1]])  # A lane carries no warning.
+        library = None if is_small or shares_no_drive or has_notes else start.library()
     except ChassisError:  # The cases will say what is wrong.
         return None
     settings = [*experiment.starts, *(variable for own in variables for variable in own)]

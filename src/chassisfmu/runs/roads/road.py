@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.runs import tabular
 from chassisfmu.runs.roads.centre_lines import CentreLine
 from chassisfmu.runs.roads.packing import packed
-from chassisfmu.runs.signals import refuse_texts
+from chassisfmu.runs.signals import check_numbers
 
 CLASSES = "ABCDEFGH"
 _CLASS_A = 16e-6  # m³, at the reference frequency
@@ -85,11 +86,13 @@ def iso8608(road_class: str = "B", seed: int = 0, length: float = 2000.0, track:
     """
     if not isinstance(road_class, str) or road_class.upper() not in list(CLASSES):
         raise InputError(f"the road class {road_class!r} is none of {', '.join(CLASSES)}")
-    refuse_texts("iso8608", seed=seed, length=length, track=track)
+    check_numbers("iso8608", seed=seed, length=length, track=track)
     if not _LENGTHS[0] <= length <= _LENGTHS[1]:
         raise InputError(f"the road's length = {length:g} m must lie from {_LENGTHS[0]:g} to {_LENGTHS[1]:g} m")
-    if not (track >= 0 and seed >= 0 and float(seed).is_integer()):
-        raise InputError(f"the road's track = {track:g} m must not be negative, and its seed = {seed} a whole number")
+    if track < 0:
+        raise InputError(f"the road's track = {track:g} m must not be negative")
+    if seed < 0 or not float(seed).is_integer():
+        raise InputError(f"the road's seed = {seed} must be a whole number, and not negative")
     count = round(length / _SPACING)
     frequency = np.fft.rfftfreq(count, length / count)
     inside = (_BAND[0] <= frequency) & (frequency <= _BAND[1])
@@ -113,8 +116,8 @@ def iso8608(road_class: str = "B", seed: int = 0, length: float = 2000.0, track:
 
 def bump(height: float = 0.05, length: float = 1.0, at: float = 5.0, side: str = "both") -> Road:
     """Return a level road with one (1 - cos) bump, which begins `at` metres ahead. A negative height is a hole."""
-    refuse_texts("bump", height=height, length=length, at=at)
-    if side not in ("both", "left", "right"):
+    check_numbers("bump", height=height, length=length, at=at)
+    if not isinstance(side, str) or side not in ("both", "left", "right"):
         raise InputError(f"the bump's side = {side!r} must be both, left or right")
     if not (length > 0 and at >= 0):
         raise InputError(f"the bump's length = {length:g} m must be positive, and at = {at:g} m not negative")
@@ -123,3 +126,15 @@ def bump(height: float = 0.05, length: float = 1.0, at: float = 5.0, side: str =
     shape[-1] = 0
     name = f"level, with a bump {1e3 * height:g} mm high and {length:g} m long"
     return Road(at + length * along, shape * (side != "right"), shape * (side != "left"), name)
+
+
+def check_flag(name: str, value: object) -> None:
+    """Any text would count as true."""
+    if not (isinstance(value, int | float | np.bool_ | np.integer) and value in (0, 1)):
+        raise InputError(f"the road's {name} = {value!r:.60} must be True or False")
+
+
+def file_path(function: str, path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{function} takes the name of a file, not {path!r:.60}")
+    return Path(path)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from chassisfmu.errors import InputError
 from chassisfmu.numerics import integral
 from chassisfmu.runs.roads.centre_lines import MAX_LENGTH, CentreLine, even_distances, positions, running_integral
-from chassisfmu.runs.roads.road import Road
-from chassisfmu.runs.signals import Points, refuse_texts
+from chassisfmu.runs.roads.road import Road, check_flag
+from chassisfmu.runs.signals import Points, as_vector, check_numbers
 
 _SMALLEST_RADIUS = 1.0  # m
 _STEEPEST_GRADE = 1.0
@@ -26,6 +26,7 @@ Friction = ArrayLike | tuple[ArrayLike, ArrayLike]
 
 def straight(grade: float = 0.0, bank: float = 0.0, friction: Friction = 1.0, surface: Road | None = None) -> Road:
     """Return an endless straight along X. `grade` is its rise per metre; the rest is as in `route`."""
+    check_numbers("straight", grade=grade, bank=bank)
     distance, zeros = np.array([0.0, 1.0]), np.zeros(2)
     sides = np.array([_each("friction", side, 1) for side in _sides(friction)]).repeat(2, axis=1)
     grades, banks = _each("grade", grade, 1).repeat(2), _each("bank", bank, 1).repeat(2)
@@ -35,7 +36,7 @@ def straight(grade: float = 0.0, bank: float = 0.0, friction: Friction = 1.0, su
 
 def circle(radius: float, bank: float = 0.0, friction: Friction = 1.0, surface: Road | None = None) -> Road:
     """Return a circle that starts along X and turns right, or left if the radius is negative. See `route`."""
-    refuse_texts("circle", radius=radius, bank=bank)
+    check_numbers("circle", radius=radius, bank=bank)
     if not _SMALLEST_RADIUS <= abs(radius) <= MAX_LENGTH / (2 * math.pi):
         raise InputError(f"a circle's radius = {radius:g} m must lie from 1 m to {MAX_LENGTH / (2 * math.pi):.0f} m")
     ends = [0, 2 * math.pi * abs(radius)]
@@ -68,7 +69,9 @@ def route(
     Each value is one number, or one for each point. Straight lines join curvature, bank and friction, and a distance
     that is given twice is a jump in them.
     """
-    if (x is None) != (y is None) or (distance is None) == (x is None) or (x is not None and np.any(curvature)):
+    check_flag("closed", closed)
+    is_bent = _numbers("curvature", curvature).any()
+    if (x is None) != (y is None) or (distance is None) == (x is None) or (x is not None and is_bent):
         raise InputError("a route needs either distance, with its curvature, or x and y")
     knots, shape = _by_curvature(distance, curvature) if x is None else _through(x, y, closed)
     along, count = shape[0], len(knots)
@@ -200,8 +203,8 @@ def _sides(friction: Friction) -> tuple[ArrayLike, ArrayLike]:
 
 def _numbers(name: str, values: object) -> np.ndarray:
     try:
-        numbers = np.asarray(values, float)
-    except (TypeError, ValueError):
+        numbers = as_vector(np.asarray(values, float))
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"the road's {name} must be numbers, in SI") from None
     if not np.isfinite(numbers).all():
         raise InputError(f"the road's {name} must be finite")
