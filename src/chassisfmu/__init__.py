@@ -28,6 +28,7 @@ _HOMES = {
     "iso8608": "runs.excitations",
     "profile": "runs.excitations",
     "straight": "runs.excitations",
+    "centre_line": "runs.excitations",
     "circle": "runs.excitations",
     "route": "runs.excitations",
     "opencrg": "runs.excitations",

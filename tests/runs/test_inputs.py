@@ -7,7 +7,19 @@ import pytest
 from chassisfmu import figures, read_result, simulate, sweep
 from chassisfmu.cli import main
 from chassisfmu.errors import ChassisError, InputError
-from chassisfmu.runs.excitations import Log
+from chassisfmu.runs.excitations import (
+    Log,
+    bump,
+    centre_line,
+    circle,
+    iso8608,
+    opencrg,
+    profile,
+    route,
+    sine,
+    step,
+    straight,
+)
 
 SECONDS = np.array([0, 1.5, 3])
 SPEEDS = [10.0, 20.0, 30.0]
@@ -35,12 +47,57 @@ def test_figures_take_a_timedelta_too():
     assert figures.step_response(durations, time >= 1, rising).response_time == pytest.approx(np.log(10) / 4, abs=2e-3)
 
 
-@pytest.mark.parametrize("zone", [None, "UTC"])
-def test_dates_are_refused_with_advice_that_works(zone):
-    times = pd.date_range("2026-03-01 12:00", periods=3, freq="1500ms", tz=zone)
-    with pytest.raises(InputError, match=r"are dates.* times - times\[0\]"):
-        simulate("Bicycle", inputs=pd.DataFrame({"vx": SPEEDS}, index=times))
-    assert simulate("Bicycle", inputs=pd.DataFrame({"vx": SPEEDS}, index=times - times[0])).time[-1] == 3
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_dates_count_from_the_first(zone):
+    times = pd.date_range("2026-03-01 23:59:59", periods=3, freq="1500ms", tz=zone)
+    for inputs in (
+        pd.DataFrame({"vx": SPEEDS}, index=times),
+        pd.DataFrame({"time": times, "vx": SPEEDS}),
+        pd.DataFrame({"time": times.astype(str), "vx": SPEEDS}),
+        {"time": list(times.to_pydatetime()), "vx": SPEEDS},
+        {"vx": pd.DataFrame({"speed": SPEEDS}, index=times)},
+    ):
+        result = simulate("Bicycle", inputs=inputs)
+        assert (result.time[-1], result["X"][-1]) == pytest.approx((3, 60), rel=1e-3)
+
+
+def test_series_with_dates_meet_by_them():
+    times = pd.date_range("2026-03-01 12:00", periods=3, freq="1500ms")
+    inputs = {"vx": pd.Series(SPEEDS, times), "delta": pd.Series([0.0, 0.0], times[1:])}
+    result = simulate("Bicycle", inputs=inputs, outputs=["vx"])
+    assert (result.time[0], result["vx"][0]) == (1.5, 20)
+
+
+@pytest.mark.parametrize("shape", [(-1, 1), (1, -1)])
+def test_a_column_or_a_row_is_a_vector(shape):
+    for speed in (np.linspace(10, 30, 3001).reshape(shape), (SECONDS.reshape(shape), np.reshape(SPEEDS, shape))):
+        assert simulate("Bicycle", 3, 1e-3, inputs={"vx": speed})["X"][-1] == pytest.approx(60, rel=1e-3)
+
+
+@pytest.mark.parametrize("wrong", [None, [1, 2], 1j, float("nan"), {}, 10**400])
+def test_an_argument_that_is_no_number_is_named(wrong):
+    for function, arguments in {
+        step: {"amplitude": 1, "at": 0, "rise": 0, "offset": 0},
+        sine: {"amplitude": 1, "frequency": 1, "cycles": 1},
+        bump: {"height": 0.1, "length": 1, "at": 0, "side": "left"},
+        iso8608: {"seed": 1, "length": 100, "track": 1},
+        circle: {"radius": 50, "bank": 0},
+        straight: {"grade": 0, "bank": 0, "friction": 1},
+        route: {"distance": [0, 5, 9], "curvature": 0, "height": 0, "closed": False},
+    }.items():
+        for name in arguments.keys() - {"distance"}:
+            with pytest.raises(InputError, match=name):
+                function(**arguments | {name: wrong})
+
+
+def test_a_seed_is_a_whole_number_and_a_file_a_name():
+    with pytest.raises(InputError, match=r"seed = 1\.5 must be a whole number"):
+        iso8608(seed=1.5)
+    with pytest.raises(InputError, match=r"whole number.*seed = 1\.5"):
+        sweep("Bicycle", {"m": (1400, 1600)}, "final(r)", samples=2, seed=1.5)
+    for function in (profile, opencrg, centre_line):
+        with pytest.raises(InputError, match="takes the name of a file"):
+            function(5)
 
 
 @pytest.mark.parametrize(
@@ -97,3 +154,36 @@ def test_a_short_log_drives_no_long_run_in_any_call(tmp_path):
     command = ["simulate", "Bicycle", "--log", str(path), "--stop-time", "60", "--output", "r", "--out", str(out)]
     assert (main(command), main([*command, "--extend"])) == (1, 0)
     assert read_result(out)["r"][-1] == pytest.approx(0.0489774)
+
+
+@pytest.mark.parametrize("form", ["empty cells", "no rows", "frame"])
+def test_a_gap_is_refused_and_the_run_may_keep_to_one_side(tmp_path, form):
+    inputs = path = write_log(tmp_path / "log.csv", lambda t: not 5 < t < 10)
+    if form == "no rows":
+        path.write_text("".join(line for line in path.read_text().splitlines(True) if ",," not in line))
+    elif form == "frame":
+        inputs = pd.read_csv(path, header=0, names=["time", "delta", "vx"])
+    with pytest.raises(InputError, match="delta: the log has a gap from 5 to 10 s"):
+        simulate("Bicycle", inputs=inputs, extend=True)
+    assert simulate("Bicycle", inputs=inputs, start_time=10)["r"][-1] == pytest.approx(0.0489774)
+    assert simulate("Bicycle", inputs=inputs, stop_time=5)["r"][-1] == pytest.approx(0.0489774)
+
+
+@pytest.mark.parametrize(("end", "max_gap"), [(5.3, 0), (10, "5 s")])
+def test_a_hole_that_is_bridged_shows_in_the_result(tmp_path, end, max_gap):
+    log = Log(write_log(tmp_path / "log.csv", lambda t: not 5 < t < end), max_gap=max_gap)
+    with pytest.warns(UserWarning, match="a straight line"):
+        result = simulate("Bicycle", inputs=log)
+    assert result.warnings == [f"delta: a straight line stands for the samples that are missing from 5 to {end} s"]
+
+
+@pytest.mark.parametrize("rate", [1, 3, 7.5])
+def test_a_slow_channel_has_no_holes(tmp_path, rate):
+    ticks = set(np.round(np.arange(20 * rate + 1) / rate, 1))
+    assert simulate("Bicycle", inputs=write_log(tmp_path / "log.csv", ticks.__contains__)).warnings == []
+
+
+def test_typed_points_and_a_last_point_far_out_are_no_gap():
+    dense = np.linspace(0, 1, 101)
+    for times, speeds in (([0, 0.1, 0.2, 0.3, 20], [20, 20, 20, 20, 21]), ([*dense, 20], [20] * 102)):
+        assert simulate("Bicycle", inputs={"time": times, "vx": speeds}).warnings == []

@@ -2,6 +2,7 @@
 
 import datetime
 import inspect
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,8 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files import to_si
 from chassisfmu.runs.logs import Log
 from chassisfmu.runs.roads.opencrg import opencrg
-from chassisfmu.runs.roads.profiles import profile
+from chassisfmu.runs.roads.paths import centre_line
+from chassisfmu.runs.roads.profiles import from_table, profile
 from chassisfmu.runs.roads.road import CLASSES, Road, bump, iso8608
 from chassisfmu.runs.roads.routes import circle, route, straight
 from chassisfmu.runs.signals import points, seconds, sine, step
@@ -23,6 +25,7 @@ __all__ = [
     "Log",
     "Road",
     "bump",
+    "centre_line",
     "circle",
     "iso8608",
     "opencrg",
@@ -37,7 +40,7 @@ __all__ = [
 
 _SIGNALS: dict[str, Callable[..., Any]] = {"step": step, "sine": sine}
 _ROADS: dict[str, Callable[..., Any]] = {
-    road.__name__: road for road in (bump, circle, iso8608, opencrg, profile, straight)
+    road.__name__: road for road in (bump, centre_line, circle, iso8608, opencrg, profile, straight)
 }
 _ROAD_UNITS = {
     **dict.fromkeys(("height", "length", "at", "track", "radius"), "m"),
@@ -48,10 +51,12 @@ CALL = re.compile(r"\s*([A-Za-z]\w*)\s*\((.*)\)\s*", re.DOTALL)
 _ARGUMENT = re.compile(r"""\s*(?:(\w+)\s*=)?\s*("[^"]*"|'[^']*'|[^,]*?)\s*(?:,|$)""")
 
 
-def road(text: str | Road) -> Road:
+def road(text: str | os.PathLike[str] | Road) -> Road:
     """Return the road that a text stands for: "B", "iso8608(B, seed=2)", "bump(50 mm, 1 m)", or a file."""
     if isinstance(text, Road):
         return text
+    if isinstance(text, os.PathLike):
+        text = os.fspath(text)
     if not isinstance(text, str):
         raise InputError(f'{text!r:.60} is no road; give a class such as "B", or profile(FILE)')
     if text.upper() in list(CLASSES):
@@ -59,7 +64,7 @@ def road(text: str | Road) -> Road:
     if len(text.strip()) < 2 and not Path(text).is_file():
         raise InputError(f"the road {text!r} is no file, and none of the classes A to H")
     if Path(text).is_file() or not CALL.fullmatch(text):
-        return opencrg(text) if text.lower().endswith(".crg") else profile(text)
+        return opencrg(text) if text.lower().endswith(".crg") else from_table(text)
     return _called(text, _ROADS, _ROAD_UNITS)
 
 
@@ -106,7 +111,7 @@ def _called(text: str, functions: dict[str, Callable[..., Any]], units: dict[str
     function, given = parsed_call(text, functions)
     arguments: dict[str, Any] = {}
     for key, value in given.items():
-        if key in units or key == "keep_grade":
+        if key in units or key in ("keep_grade", "closed"):
             arguments[key] = number(value, units.get(key, "1"))
         elif key == "surface":
             arguments[key] = road(value)

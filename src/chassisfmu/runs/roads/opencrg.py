@@ -15,7 +15,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.files.limits import check_file
 from chassisfmu.runs.roads.centre_lines import MAX_LENGTH, CentreLine, even_distances
 from chassisfmu.runs.roads.packing import MOST_NODES
-from chassisfmu.runs.roads.road import Road, Width
+from chassisfmu.runs.roads.road import Road, Width, file_path
 
 _TYRE_WIDTH = 0.15  # m, over which the heights are averaged across the road
 _COLUMN_SPACING = 0.05  # m
@@ -24,6 +24,11 @@ _HIGHEST_STEP = 1.0  # m
 _LONGEST_READ = 120  # s
 _SCRIPT = Path(__file__).with_name("opencrg_script.py")
 _HALF_TRACK = 0.775  # m, where `left` and `right` are taken
+_REPEAT, _REFLECT = 3, 4  # OpenCRG's border modes
+_HILL = 0.3  # m; a grid whose heights span more holds a climb of its own
+_GRADE_LENGTH = 10.0  # m, over which the climb is smoothed
+_CLOSING_STEP = 0.05  # m, by which the ends of a closed road may differ in height
+_CLOSING_KINK = 0.1  # rad
 
 
 def opencrg(path: str | os.PathLike[str]) -> Road:
@@ -31,16 +36,34 @@ def opencrg(path: str | os.PathLike[str]) -> Road:
 
     OpenCRG counts y, v and headings to the left, so they change sign. The file's modifiers are applied.
     """
-    arrays = _read(Path(path))
+    path = file_path("opencrg", path)
+    arrays = _read(path)
     distance, offsets = arrays["u"] - arrays["u"][0], -arrays["v"][::-1]
     columns = _columns(path, distance, offsets)
     heights = _filled(path, arrays["heights"][:, ::-1]) @ _across_tyre(offsets, columns)
     heights -= np.interp(0, columns, heights[0])
-    left, right = (heights[:, np.abs(columns - offset).argmin()] for offset in (-_HALF_TRACK, _HALF_TRACK))
     if np.abs(np.diff(heights, axis=0)).max() > _HIGHEST_STEP + distance[1]:
         raise InputError(f"{path}: its heights jump by over {_HIGHEST_STEP:g} m; it is damaged, or not in metres")
-    line = _reference_line(path, distance, arrays["x"], -arrays["y"])
-    return Road(distance, left, right, f"the OpenCRG road {Path(path).name}", line=line, width=Width(columns, heights))
+    plan, climb = arrays["x"] - 1j * arrays["y"], arrays["z"] - arrays["z"][0]
+    if not np.allclose(np.abs(np.diff(plan)), np.diff(distance), rtol=0.05, atol=0):
+        raise InputError(f"{path}: its reference line's ends do not fit its headings and its length")
+    middle = heights[:, np.abs(columns).argmin()]
+    if np.ptp(middle - climb) > _HILL:
+        climb = middle
+
+    closed = bool(arrays["is_closed"]) or (_ends_meet(plan) and abs(middle[-1] - middle[0]) <= _CLOSING_STEP)
+    if closed:
+        if abs(middle[-1] - middle[0]) > _CLOSING_STEP + abs(plan[0] - plan[-1]) / 10:
+            raise InputError(f"{path}: is closed, but ends {middle[-1] - middle[0]:+.3g} m higher than it starts")
+        distance, (plan, climb, heights) = _closed(path, distance, plan, climb, heights)
+    repeats = closed or arrays["along_mode"] in (_REPEAT, _REFLECT)
+    line = _reference_line(distance, plan, climb, closed, ends=not repeats)
+    heights = heights - _heights_of(line, distance)[:, None]
+    if arrays["along_mode"] == _REFLECT and not closed:
+        distance, heights = np.append(distance, distance[-1] + distance[1:]), np.vstack([heights, heights[-2::-1]])
+    left, right = (heights[:, np.abs(columns - offset).argmin()] for offset in (-_HALF_TRACK, _HALF_TRACK))
+    name = f"the OpenCRG road {path.name}"
+    return Road(distance, left, right, name, repeats=repeats, line=line, width=Width(columns, heights))
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:
@@ -60,7 +83,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
             warnings.warn(f"{path}: {remarks:.300}", stacklevel=3)
         with np.load(folder / "road.npz") as saved:
             arrays = dict(saved)
-    if not all(np.isfinite(arrays[name]).all() for name in "uvxy"):
+    if not all(np.isfinite(arrays[name]).all() for name in "uvxyz"):
         raise InputError(f"{path}: its reference line or its sections are not finite")
     return arrays
 
@@ -106,13 +129,52 @@ def _across_tyre(offsets: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return weights / len(shifts)
 
 
-def _reference_line(path: object, distance: np.ndarray, x: np.ndarray, y: np.ndarray) -> CentreLine:
-    """Its climb and bank are in the heights already."""
-    if not np.allclose(np.hypot(np.diff(x), np.diff(y)), np.diff(distance), rtol=0.05, atol=0):
-        raise InputError(f"{path}: its reference line's ends do not fit its headings and its length")
+def _ends_meet(plan: np.ndarray) -> bool:
+    first, last = plan[1] - plan[0], plan[-1] - plan[-2]
+    is_near = len(plan) > 8 and abs(plan[0] - plan[-1]) < 1.5 * abs(first)
+    return bool(
+        is_near and abs(np.angle(last / first)) < _CLOSING_KINK + 2 * abs(np.angle((plan[2] - plan[1]) / first))
+    )
+
+
+def _closed(path: Path, distance: np.ndarray, *along: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return the distances and the arrays of a lap that ends on its first cross section. The plan comes first."""
+    plan, spacing = along[0], distance[1]
+    ahead = ((plan[0] - plan[-1]) / (plan[-1] - plan[-2])).real
+    missing = round(math.copysign(abs(plan[0] - plan[-1]) / spacing, ahead))  # cells
+    if missing > 1:
+        warnings.warn(f"{path}: a straight of {missing * spacing:.3g} m joins its end to its start", stacklevel=3)
+    kept = len(plan) + min(missing - 1, 0)
+    shares = np.arange(1, max(missing, 1) + 1) / max(missing, 1)
+    joins = [values[kept - 1] + np.multiply.outer(shares, values[0] - values[kept - 1]) for values in along]
+    laps = [np.concatenate([values[:kept], join]) for values, join in zip(along, joins, strict=True)]
+    return spacing * np.arange(len(laps[0])), laps
+
+
+def _reference_line(distance: np.ndarray, plan: np.ndarray, climb: np.ndarray, closed: bool, ends: bool) -> CentreLine:
+    """It takes the smooth part of the climb, so that the road goes on at its grade. The bank is in the heights."""
+    from scipy.signal import savgol_filter  # slow to import
+
     along = even_distances(distance[-1], 0)
-    headings = np.unwrap(np.arctan2(np.diff(y), np.diff(x)))
-    heading = np.interp(along, (distance[:-1] + distance[1:]) / 2, headings)
-    shape = np.interp(along, distance, x), np.interp(along, distance, y), heading, np.gradient(heading, along[1])
-    zeros = np.zeros(len(along))
-    return CentreLine(along, *shape, zeros, zeros, np.ones((2, len(along))), ends=True)
+    middles, headings = (distance[:-1] + distance[1:]) / 2, np.unwrap(np.angle(np.diff(plan)))
+    if closed:
+        turn = 2 * math.pi * round((headings[-1] - headings[0]) / (2 * math.pi))
+        middles = np.concatenate([middles[-1:] - distance[-1], middles, middles[:1] + distance[-1]])
+        headings = np.concatenate([headings[-1:] - turn, headings, headings[:1] + turn])
+    heading, points = np.interp(along, middles, headings), np.interp(along, distance, plan)
+
+    heights = np.interp(along, distance, climb)
+    window = min(round(_GRADE_LENGTH / along[1]), len(along) - 2) | 1
+    if closed:
+        grade = np.resize(savgol_filter(heights[:-1], window, min(2, window - 1), 1, along[1], mode="wrap"), len(along))
+    else:
+        grade = savgol_filter(heights, window, 2, 1, along[1]) if window > 2 else np.gradient(heights, along[1])
+    shape = points.real, points.imag, heading, np.gradient(heading, along[1])
+    return CentreLine(along, *shape, grade, np.zeros(len(along)), np.ones((2, len(along))), closed, ends)
+
+
+def _heights_of(line: CentreLine, distance: np.ndarray) -> np.ndarray:
+    """Return the line's heights as the road's part finds them, with its grade straight from point to point."""
+    from scipy.interpolate import CubicHermiteSpline  # slow to import
+
+    return CubicHermiteSpline(line.distance, line.height, line.grade)(distance)

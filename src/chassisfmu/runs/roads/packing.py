@@ -42,7 +42,20 @@ def _surface(road: "Road") -> tuple[Grid, Grid, np.ndarray]:
     """Return the grids along and across the road, and the heights on them."""
     if road.width is not None:
         offsets, heights = road.width
-        return _grid(0, road.distance[-1], len(heights)), _grid(offsets[0], offsets[-1], len(offsets)), heights
+        first, last, across = 0.0, float(road.distance[-1]), _grid(offsets[0], offsets[-1], len(offsets))
+    else:
+        first, last, heights = _even_tracks(road)
+        across = _grid(-CROWN_WIDTH / 2, CROWN_WIDTH / 2, 2)
+    if not road.repeats:
+        return _grid(first, last, len(heights)), across, heights
+    spacing = (last - first) / (len(heights) - 1)
+    extra = math.ceil(_OVERLAP / spacing)
+    heights = np.pad(heights[:-1], ((extra, extra + 1), (0, 0)), "wrap")
+    return _grid(first - extra * spacing, last + extra * spacing, len(heights), last - first), across, heights
+
+
+def _even_tracks(road: "Road") -> tuple[float, float, np.ndarray]:
+    """Return the first and the last distance, and the left and right heights at even steps between them."""
     distance = np.asarray(road.distance, float)
     first, last = float(distance[0]), max(float(distance[-1]), distance[0] + _FINEST_SPACING)
     gaps = np.diff(distance, append=distance[-1] + (last - first) / max(len(distance) - 1, 1))
@@ -52,10 +65,4 @@ def _surface(road: "Road") -> tuple[Grid, Grid, np.ndarray]:
         count = min(math.ceil((last - first) / max(gaps.min() / 4, _FINEST_SPACING)), MOST_NODES // 2) + 1
         even = np.linspace(first, last, count)
         heights = np.stack([np.interp(even, distance, track) for track in (road.left, road.right)], axis=1)
-    across = _grid(-CROWN_WIDTH / 2, CROWN_WIDTH / 2, 2)
-    if not road.repeats:
-        return _grid(first, last, len(heights)), across, heights
-    spacing = (last - first) / (len(heights) - 1)
-    extra = math.ceil(_OVERLAP / spacing)
-    heights = np.pad(heights[:-1], ((extra, extra + 1), (0, 0)), "wrap")
-    return _grid(first - extra * spacing, last + extra * spacing, len(heights), last - first), across, heights
+    return first, last, heights

@@ -1,7 +1,6 @@
 """Measured roads, read from a table of distances and heights."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 
@@ -9,12 +8,14 @@ from chassisfmu.errors import InputError
 from chassisfmu.files import Column, DataTable, read_table
 from chassisfmu.files.signs import UPWARDS
 from chassisfmu.files.titles import words
-from chassisfmu.runs.roads.road import Road
+from chassisfmu.runs.roads.paths import WIDTH_WORDS, centre_line, plan_columns
+from chassisfmu.runs.roads.road import Road, check_flag, file_path
 
 _STEEPEST_MEAN_SLOPE = 1.0
 
 _DISTANCE_WORDS = ("distance", "dist", "station", "chainage", "position", "x", "s", "d")
 _HEIGHT_WORDS = ("height", "elevation", "elev", "profile", "z", "h", "left", "right")
+_OTHER_LENGTHS = {*WIDTH_WORDS, "offset", "lateral", "radius", "edge", "border", "boundary"}
 
 
 def profile(
@@ -36,7 +37,14 @@ def profile(
     distance, left, right: the columns, by name or by position from 1, where their names do not tell.
     keep_grade: keep the mean slope. The first point's distance and the altitude are always taken off.
     """
-    table = read_table(os.fspath(path), sheet=sheet, decimal=decimal, encoding=encoding)
+    path = file_path("profile", path)
+    check_flag("keep_grade", keep_grade)
+    table = read_table(path, sheet=sheet, decimal=decimal, encoding=encoding)
+    if left is None and right is None and _is_plan(table):
+        raise InputError(
+            f'{table.source}: x and y make a centre line; give the road as "centre_line({path}, y=left)", or with '
+            "y=right. For heights alone, name the columns, like profile(FILE, distance=1, left=2)"
+        )
     along, *tracks = _profile_columns(table, distance, left, right)
     advice = "state the heights' unit and the distance's, like profile(FILE, unit='mm', distance_unit='m')"
     x = along.values("m", distance_unit or along.unit or unit, how_to_state=advice)
@@ -53,7 +61,18 @@ def profile(
     if not keep_grade:
         heights -= np.polyfit(x, heights.mean(axis=0), 1)[0] * x
     heights -= heights[:, 0].mean()
-    return Road(x, heights[0], heights[-1], f"the profile {Path(path).name}", ends=True)
+    return Road(x, heights[0], heights[-1], f"the profile {path.name}", ends=True)
+
+
+def from_table(path: str) -> Road:
+    """Read a centre line or a profile, whichever the file holds."""
+    return centre_line(path) if _is_plan(read_table(path)) else profile(path)
+
+
+def _is_plan(table: DataTable) -> bool:
+    """A profile that was scanned along x may have a y too, which stays the same."""
+    columns = plan_columns(table)
+    return bool(columns) and not (len(table.columns) > 2 and np.ptp(columns[1].numbers) == 0)
 
 
 def _in_order(along: Column, x: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +103,7 @@ def _profile_columns(table: DataTable, distance: str | int | None, *sides: str |
         along = [table.column(distance)]
     else:
         along = named(_DISTANCE_WORDS) if table.has_header else columns[:1]
-    columns = [column for column in columns if column not in along]
+    columns = [column for column in columns if column not in along and not _OTHER_LENGTHS & set(words(column.name))]
     tracks = [table.column(side) for side in sides if side is not None]
     if not tracks and not table.has_header:
         tracks = columns
