@@ -40,7 +40,7 @@ def test_reset_starts_from_the_chosen_state():
     assert cars.reset({"vy": starts[:, 0], "r": 0.1}).tolist() == starts.tolist()
     moved = cars.step([0, 0])
     assert moved == pytest.approx(starts @ expm(0.3 * SYSTEM).T, abs=1e-7)
-    assert cars.reset(cars=[False, True]).tolist() == [moved[0].tolist(), [0, 0]]
+    assert cars.reset({}, cars=[False, True]).tolist() == [moved[0].tolist(), [0, 0]]
     assert cars.time.tolist() == [0.3, 0]
 
 
@@ -136,3 +136,29 @@ def test_a_car_past_the_roads_end_stays_failed_while_another_is_reset():
         cars.step(np.empty((2, 0)))
     assert np.isnan(cars.reset(cars=0)[1, 0])
     assert cars.failed.tolist() == [False, True]
+    assert [(one.ending, one.time) for one in cars.outcome] == [("finished", 0), ("left the road", 1)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_list_runs_over_the_cars_however_many_they_are(count):
+    struts, steer = stepper("MappedSuspension", [], ["StrgAng"], cars=3), [0.01, 0.02, 0.03][:count]
+    chosen = list(range(count))
+    assert struts.reset({"StrgAng": steer}, cars=chosen)[:count].tolist() == [[angle, angle] for angle in steer]
+    assert struts.reset({"StrgAng": [[0.04, 0.05]]}, cars=chosen)[:count].tolist() == [[0.04, 0.05]] * count
+    if count != 2:
+        with pytest.raises(InputError, match=r"shape \(1, 2\) for all cars"):
+            struts.reset({"StrgAng": [0.04, 0.05]}, cars=chosen)
+
+
+def test_a_car_starts_again_as_it_did_before():
+    cars = stepper("Bicycle", ["delta"], ["m", "vx", "vy"], 0.01, cars=2)
+    first = cars.reset({"m": [1000, 2000], "vx": [10, 30], "vy": [0.1, 0.2]})
+    with pytest.raises(SimulationError):
+        cars.step([0, np.nan])
+    assert cars.reset(cars=cars.failed)[1].tolist() == first[1].tolist() == [2000, 30, 0.2]
+    with pytest.raises(SimulationError):
+        cars.reset({"m": -1}, cars=0)
+    assert cars.reset().tolist() == first.tolist()
+    assert cars.reset({"vx": 5}).tolist() == [[1000, 5, 0], [2000, 5, 0]]
+    cars.restore(cars.save(cars=1))
+    assert cars.reset().tolist() == [[2000, 5, 0]] * 2

@@ -19,8 +19,9 @@ from chassisfmu.runs.coupling import CoupledFmu
 from chassisfmu.runs.fleets import fleet_of
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.inputs import naming
-from chassisfmu.runs.instance import Instance, remembered_variables
+from chassisfmu.runs.instance import Instance, are_accepted, remembered_variables
 from chassisfmu.runs.logs import Channel
+from chassisfmu.runs.outcome import FINISHED, LEFT_THE_ROAD, Outcome
 from chassisfmu.runs.roads.road import Road
 from chassisfmu.runs.simulation import Experiment, Quantity, prepared
 from chassisfmu.runs.sources import Source
@@ -88,6 +89,7 @@ class Saved:
 
     identity: str
     states: tuple[bytes, ...]  # one for each car
+    start_values: tuple[Mapping[Variable, float], ...] = ()  # that each was last reset with
 
 
 class Stepper:
@@ -105,6 +107,9 @@ class Stepper:
         self._unreported: list[str] = []
         self._remembered = set(remembered_variables(self._fmu))
         self._reported: set[str] = set()
+        self._input_variables = inputs
+        self._start_values: list[Mapping[Variable, float]] = [{}] * (cars or 1)
+        self._failures: dict[int, Outcome] = {}
 
         stack = ExitStack()
         self._cars = [stack.enter_context(experiment.instance()) for _ in range(cars or 1)]
@@ -152,23 +157,40 @@ class Stepper:
         times = [car.fmi.getReal([0])[0] for car in self._cars]
         return times[0] if self._u.ndim == 1 else np.array(times)
 
-    def reset(self, values: Mapping[str, ArrayLike] | None = None, *, cars: ArrayLike | None = None) -> np.ndarray:
-        """Start again at time zero, and return the outputs.
+    @property
+    def outcome(self) -> Outcome | list[Outcome]:
+        """For each car, how it has failed and which ranges it has left. One that runs has finished, up to now."""
+        outcomes = [
+            self._failures.get(index) or Outcome(FINISHED, time, "", car.ranges_left())
+            for index, (car, time) in enumerate(zip(self._cars, np.atleast_1d(self.time).tolist(), strict=True))
+        ]
+        return outcomes[0] if self._u.ndim == 1 else outcomes
 
-        values: states, parameters and inputs by name, for this start only. With many cars, each value is one for
-        all the chosen cars, or has a row for each. The states that are not named start as they would by themselves.
+    def reset(self, values: Mapping[str, ArrayLike] | None = None, *, cars: ArrayLike | None = None) -> np.ndarray:
+        """Start again at time zero, and return the outputs. Without `values`, each car starts as it last did.
+
+        values: states, parameters and inputs by name. With many cars, a list always runs over the chosen cars, and an
+        array's elements come second. A car keeps the parameters and inputs of earlier resets that are not named.
+        The states that are not named start as they would by themselves.
         """
         chosen = self._chosen(cars)
         columns = self._columns(values or {}, len(chosen))
         with self._changing(chosen):
             for row, index in enumerate(chosen):
-                self._restart(index, {variable: column[row] for variable, column in columns.items()})
+                start = self._start_values[index]
+                if values is not None:
+                    kept = {variable: value for variable, value in start.items() if variable.is_settable}
+                    start = kept | {variable: column[row] for variable, column in columns.items()}
+                self._failures.pop(index, None)
+                self._restart(index, start)
+                self._start_values[index] = start
         return self.y
 
     def save(self, *, cars: ArrayLike | None = None) -> Saved:
         chosen = self._chosen(cars)
         self._fleet.update_instances(chosen)
-        return Saved(self._fmu.digest, tuple(self._cars[index].save() for index in chosen))
+        states = tuple(self._cars[index].save() for index in chosen)
+        return Saved(self._fmu.digest, states, tuple(self._start_values[index] for index in chosen))
 
     def restore(self, saved: Saved, *, cars: ArrayLike | None = None) -> np.ndarray:
         """Go back to what `save` returned, bit for bit, and return the outputs. One saved car may serve many."""
@@ -181,6 +203,8 @@ class Stepper:
         with self._changing(chosen):
             for row, index in enumerate(chosen):
                 self._cars[index].restore(saved.states[row % len(saved.states)])
+                self._start_values[index] = saved.start_values[row % len(saved.states)]
+                self._failures.pop(index, None)
         return self.y
 
     def _restart(self, index: int, values: Mapping[Variable, float]) -> None:
@@ -218,12 +242,25 @@ class Stepper:
                     raise InputError(f"is no state, parameter or input of {self._fmu.name}")
                 given = np.array(value, object)
                 numbers = np.reshape([excitations.number(item, variables[0].unit) for item in given.flat], given.shape)
-                if len(variables) == 1 and numbers.ndim == 1:
-                    numbers = numbers[:, None]
-                if numbers.shape not in ((), (len(variables),), (count, len(variables))):
-                    raise InputError(f"has the shape {given.shape}; give one value, or {len(variables)} for each car")
-            columns.update(zip(variables, np.broadcast_to(numbers, (count, len(variables))).T.tolist(), strict=True))
+                rows = self._rows(numbers, count, len(variables))
+            columns.update(zip(variables, rows.T.tolist(), strict=True))
         return columns
+
+    def _rows(self, numbers: np.ndarray, count: int, width: int) -> np.ndarray:
+        """Return a row for each car, with a column for each element. No size decides which is which."""
+        is_many = self._u.ndim > 1
+        rows = numbers if is_many and numbers.ndim else numbers[None]
+        rows = rows.reshape(len(rows), math.prod(rows.shape[1:]))
+        if len(rows) in (1, count) and rows.shape[1] in (1, width):
+            return np.broadcast_to(rows, (count, width))
+        forms = ["one value"]
+        if is_many:
+            forms.append(f"a list with one for each of the {count} cars")
+        if width > 1:
+            forms.append(f"its {width} elements")
+            if is_many:
+                forms[-1] += f" in the shape (1, {width}) for all cars or ({count}, {width}) for each"
+        raise InputError(f"has the shape {numbers.shape}; give {', or '.join(forms)}")
 
     def _reshaped(self, u: np.ndarray) -> np.ndarray:
         if len(self.inputs) == 1 and u.shape == self._u_shape[:-1]:
@@ -239,7 +276,7 @@ class Stepper:
         finally:
             self._fleet.read_instances(chosen)
             self._warn(stacklevel=5)
-            self._fail_past_road_end()
+            self._note_failures(has_stepped=False)
 
     def _warn(self, stacklevel: int) -> None:
         """Each warning is given once, though every car and every start logs it anew."""
@@ -251,19 +288,29 @@ class Stepper:
 
     def _report(self) -> None:
         self._warn(stacklevel=4)
-        causes = {int(index): self._cars[index].logged_errors for index in np.flatnonzero(self._has_failed)}
-        causes |= dict.fromkeys(self._fail_past_road_end(), f"the road ends at {self._road_end:g} m")
-        if causes:
-            raise self._failure(causes)
+        self._note_failures(has_stepped=True)
+        if self._failures:
+            error = self._failure({index: self._failures[index].cause for index in sorted(self._failures)})
+            error.time = next(reversed(self._failures.values())).time
+            raise error
 
-    def _fail_past_road_end(self) -> list[int]:
-        """Return the cars that have passed it. Their FMUs know nothing of that, so each reading marks them anew."""
-        if not self._watches_road_end:
-            return []
-        past_end = np.atleast_1d(self._read[..., -1] > self._road_end)
-        self._has_failed |= past_end
-        np.atleast_2d(self._y)[past_end] = math.nan
-        return np.flatnonzero(past_end).tolist()
+    def _note_failures(self, has_stepped: bool) -> None:
+        """Keep the outcome of each car that has just failed."""
+        if self._watches_road_end:
+            for index in np.flatnonzero(self._read[..., -1] > self._road_end).tolist():
+                if index not in self._failures:
+                    car, cause = self._cars[index], f"it left the road: the road ends at {self._road_end:g} m"
+                    self._fleet.update_instances([index])
+                    self._failures[index] = Outcome(LEFT_THE_ROAD, car.fmi.getReal([0])[0], cause, car.ranges_left())
+            for index in self._failures:  # Their FMUs know nothing of the road's end, so each reading marks them anew.
+                self._has_failed[index] = True
+                np.atleast_2d(self._y)[index] = math.nan
+        for index in np.flatnonzero(self._has_failed).tolist():
+            if index not in self._failures:
+                may_have_diverged = has_stepped and are_accepted(self._input_variables, self._fleet.u[index])
+                self._failures[index] = self._cars[index].failure(
+                    "it had failed when it was saved", 0, may_have_diverged
+                )
 
     @contextmanager
     def _explaining(self, index: int) -> Iterator[None]:
