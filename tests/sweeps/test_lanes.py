@@ -94,3 +94,13 @@ def test_a_worker_with_its_own_cache_compiles_the_same_lanes(tmp_path, monkeypat
     here = plan.rows(0, 3)
     monkeypatch.setattr(case_libraries, "_processor", lambda: [str(tmp_path)])
     assert pickle.loads(pickle.dumps(plan)).rows(0, 3) == here
+
+
+def test_diverging_cases_leave_their_lanes_and_any_batch_gives_the_same_rows(both_ways, monkeypatch):
+    arguments = "Bicycle", {"Cr": [15e3, 25e3, 5e4], "speed": "10:60:14"}, ["peak(r)", "final(Y)"]
+    options = {"inputs": {"delta": step(0.02, at=0.5)}, "step": 0.01}
+    table, alone = both_ways(*arguments, **options)
+    assert 0 < (table["ending"] == "diverged").sum() <= alone < 28
+    monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", 0)
+    plan = Sweep(*arguments, **options)
+    assert [row for first in range(0, 42, 3) for row in plan.rows(first, first + 3)] == plan.rows(0, 42)

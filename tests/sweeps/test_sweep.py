@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import pytest
 
-from chassisfmu import read_sweep, simulate, sweep
+from chassisfmu import bump, read_sweep, route, simulate, step, sweep
 from chassisfmu.cli import main
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.excitations import iso8608
@@ -312,3 +312,51 @@ def test_a_key_that_the_file_overrules_is_refused(tmp_path):
     path.write_text(path.read_text() + "\n[FullVehicle]\nMb = 2000\n")
     with pytest.raises(InputError, match=r"body\.mass"):
         Sweep(path, {"body.mass": [1400, 1500]}, "final(z)")
+
+
+def interrupted(monkeypatch, *arguments, **options):
+    """Leave an unfinished table of a sweep's first two cases."""
+
+    def rows(self, first, stop, whole=Sweep.rows):
+        if first >= 2:
+            raise KeyboardInterrupt
+        return whole(self, first, stop)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Sweep, "rows", rows)
+        sweep(*arguments, **options)
+
+
+def late_push(size):
+    return {"My": lambda t: size * (t > 3)}
+
+
+@pytest.mark.parametrize(
+    ("vary", "first", "second"),
+    [
+        ({"Mb": [900, 1000, 1100]}, {"inputs": {"My": step(1, at=1)}}, {"inputs": {"My": step(2, at=1)}}),
+        ({"speed": [20, 0.1, 10], "Mb": [900]}, {"inputs": bump(0.1, at=9)}, {"inputs": bump(0.2, at=9)}),
+        (
+            {"speed": [10, 40, 20]},
+            {"inputs": [route([0, 50]), late_push(1)]},
+            {"inputs": [route([0, 50]), late_push(2)]},
+        ),
+        ({"Mb": [900, 1000, 1100]}, {"measures": {"z": "min(z)"}}, {"measures": {"z": "max(z)"}}),
+        (
+            {"Mb": [900, 1000, 1100]},
+            {"measures": {"z": lambda run: run["z"][0]}},
+            {"measures": {"z": lambda run: max(run["z"][0], -1)}},
+        ),
+    ],
+    ids=["a signal", "a road", "a function, after the last case's end", "a titled measure", "a measure's code"],
+)
+def test_another_sweep_is_refused_though_its_last_row_is_the_same(tmp_path, monkeypatch, vary, first, second):
+    options = {"measures": {"z": lambda run: run["z"][0]}, "out": tmp_path / "t.csv", "step": 0.1, "jobs": 1}
+    interrupted(monkeypatch, "HalfCar", vary, **options | first)
+    with pytest.raises(InputError, match="another, unfinished sweep"):
+        sweep("HalfCar", vary, **options | second)
+    assert sweep("HalfCar", vary, **options | first)["case"].tolist() == [0, 1, 2]
+
+
+def test_a_last_row_without_a_line_end_is_kept():
+    assert SweepTable(["case,x [m],warning,error\n", "0,1,,\n", "1,2,,"])["x"].tolist() == [1, 2]

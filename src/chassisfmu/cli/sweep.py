@@ -48,8 +48,7 @@ def _sweep(arguments: argparse.Namespace) -> None:
     if arguments.plot and len(plan.measures) < 2:
         raise InputError("--plot draws one measure against another, so it needs two")
     table = plan.write(arguments.out, arguments.jobs)
-    failures = f", of which {table.failures} failed; see its error column" if table.failures else ""
-    print(f"{arguments.out}: {table.rows} cases{failures}")
+    print(f"{arguments.out}: {table.summary()}")
     if arguments.plot:
         x, y = (measure.name for measure in plan.measures[:2])
         read_sweep(arguments.out).plot(x, y, colour=list(vary)[-1], path=arguments.plot)

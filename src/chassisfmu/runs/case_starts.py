@@ -42,14 +42,14 @@ class CaseStart:
         return case_libraries.library(self.experiment.fmu, varying, [v.reference for v in self.experiment.outputs])
 
     def run(
-        self, library: CaseLibrary, values: np.ndarray, samples: np.ndarray | None = None
+        self, library: CaseLibrary, values: np.ndarray, samples: np.ndarray | None = None, evicts: bool = False
     ) -> tuple[Summary, np.ndarray]:
         """`CaseLibrary.run` with this start's inputs."""
         drive = self.drive
         given = [variable.reference for variable in drive.inputs]
         rows = [given.index(reference) for reference in library.inputs]
         ends = drive.starts if self.experiment.hold else drive.ends
-        return library.run(values, drive.times, drive.starts[rows], ends[rows], samples)
+        return library.run(values, drive.times, drive.starts[rows], ends[rows], samples, evicts)
 
 
 class _NotingInstance(Instance):

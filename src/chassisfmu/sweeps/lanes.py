@@ -71,7 +71,8 @@ class Lanes:
         values = np.tile(start.values, (len(settings), 1))
         for variables, column in zip(self.variables, settings.T, strict=True):
             values[:, [variable.reference for variable in variables]] = column[:, None]
-        summary, is_sound = start.run(library, values)
+        # Who is evicted depends on the block, which is the same in every batch only where cases are not grouped.
+        summary, is_sound = start.run(library, values, evicts=not self.shaping_axes)
         signals = [variable.name for variable in self.experiment.outputs]
         with np.errstate(all="ignore"):  # Unsound cases hold anything.
             return np.column_stack([_figure(measure, summary, signals) for measure in self.measures]), is_sound

@@ -9,9 +9,15 @@ from chassisfmu.runs.plotting import MOST_POINTS, label
 
 
 def plot_front(
-    columns: Mapping[str, np.ndarray], units: Mapping[str, str], x: str, y: str, colour: str | None, front: np.ndarray
+    columns: Mapping[str, np.ndarray],
+    units: Mapping[str, str],
+    x: str,
+    y: str,
+    colour: str | None,
+    front: np.ndarray,
+    warned: np.ndarray,
 ) -> Figure:
-    """Draw every case as a dot, and join the rows in `front`."""
+    """Draw every case as a dot, cross those that are `warned`, and join the rows in `front`."""
     figure = Figure(figsize=(7, 4.4), layout="constrained")
     axes = figure.add_subplot()
     shades = columns[colour] if colour and columns[colour].dtype != object else None
@@ -19,6 +25,9 @@ def plot_front(
     if colour and shades is not None:
         figure.colorbar(dots, label=label(colour, units[colour]))
     axes.plot(columns[x][front], columns[y][front], "o-", color="C3", fillstyle="none", label="Pareto front")
+    if warned.any():
+        crossed = columns[x][warned], columns[y][warned]
+        axes.plot(*crossed, "x", color="black", label="with a warning", rasterized=len(columns[x]) > MOST_POINTS)
     axes.set(xlabel=label(x, units[x]), ylabel=label(y, units[y]))
     axes.grid(alpha=0.3)
     axes.legend(frameon=False)

@@ -1,12 +1,13 @@
 """From the values of a sweep's cases to their figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from chassisfmu.errors import ChassisError
+from chassisfmu.errors import ChassisError, SimulationError
 from chassisfmu.figures.candidate import Candidate
 from chassisfmu.figures.measures import Measure
+from chassisfmu.fmi.native.case_library import CASES_AT_ONCE
+from chassisfmu.runs.outcome import FINISHED
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.simulation import Experiment
 from chassisfmu.runs.vehicle_fmus import VehicleFmu
@@ -15,9 +16,11 @@ from chassisfmu.sweeps.lanes import Lanes
 from chassisfmu.sweeps.standard_measures import StandardMeasure, standard_figures
 
 
-class Outcome(NamedTuple):
+@dataclass(slots=True)
+class Row:
     figures: Sequence[float | None]  # one for each measure; None if the case failed
-    warning: str = ""
+    ending: str = ""  # of the sweep's own run, if it made one
+    warnings: list[str] = field(default_factory=list)
     error: str = ""
 
 
@@ -33,26 +36,35 @@ class Runner:
     lanes: Lanes | None
     parameters: Mapping[str, object]  # the experiment's, for the standard tests' own runs
 
-    def outcomes(self, cases: Sequence[Sequence[Value]]) -> list[Outcome]:
-        """Run a batch. A case's outcome must not depend on its batch, or an interrupted sweep could not go on."""
+    @property
+    def block_size(self) -> int:
+        """How many cases run together."""
+        return CASES_AT_ONCE if self.lanes else 1
+
+    def outcomes(self, cases: Sequence[Sequence[Value]]) -> list[Row]:
+        """Run whole blocks. A case's row must not depend on its batch, or an interrupted sweep could not go on."""
         in_lanes = self.lanes.figures(cases) if self.lanes else [None] * len(cases)
         outcomes = [
-            Outcome(figures) if figures else self._outcome(values)
+            Row(figures, FINISHED) if figures else self._outcome(values)
             for values, figures in zip(cases, in_lanes, strict=True)
         ]
         if self.vehicle:
             self.vehicle.check_current()
         return outcomes
 
-    def _outcome(self, values: Sequence[Value]) -> Outcome:
-        remarks: list[str] = []
+    def _outcome(self, values: Sequence[Value]) -> Row:
+        row = Row([None] * len(self.measures))
         try:
-            return Outcome(self._figures(values, remarks), "; ".join(remarks))
+            row.figures = self._figures(values, row)
         except Exception as error:  # A user's own measure can raise anything.
-            problem = "; ".join(error.problems) if isinstance(error, ChassisError) else repr(error)
-            return Outcome([None] * len(self.measures), "; ".join(remarks), problem)
+            row.error = "; ".join(error.problems) if isinstance(error, ChassisError) else repr(error)
+            if isinstance(error, SimulationError) and error.result is not None:
+                row.ending = error.result.outcome.ending
+                row.warnings += error.result.warnings
+        return row
 
-    def _figures(self, values: Sequence[Value], remarks: list[str]) -> list[float]:
+    def _figures(self, values: Sequence[Value], row: Row) -> list[float]:
+        """What the figures rest on goes into the row as it becomes known."""
         changes: dict[str, Value] = {}
         overrides: dict[str, Value] = {}
         for axis, value in zip(self.axes, values, strict=True):
@@ -61,16 +73,17 @@ class Runner:
         assert speed is None or isinstance(speed, float)
         varied = self.vehicle.varied(overrides) if self.vehicle else None
         if self.vehicle and varied:
-            remarks += [warning for warning in varied.warnings if warning not in self.vehicle.warnings]
+            row.warnings += [warning for warning in varied.warnings if warning not in self.vehicle.warnings]
 
         figures: dict[str, float] = {}
         if of_run := [measure for measure in self.measures if isinstance(measure, Measure)]:
             result = self._run(varied, changes, speed)
-            remarks += result.warnings
+            row.ending = result.outcome.ending
+            row.warnings += result.warnings
             figures |= {measure.name: float(measure.of(result)) for measure in of_run}
         if of_tests := [measure for measure in self.measures if isinstance(measure, StandardMeasure)]:
             fmu = varied.fmu if varied else self.experiment.fmu
-            car = Candidate(fmu, parameters={**self.parameters, **changes}, remarks=remarks)
+            car = Candidate(fmu, parameters={**self.parameters, **changes}, remarks=row.warnings)
             figures |= standard_figures(of_tests, car, self.experiment.speed if speed is None else speed)
         return [figures[measure.name] for measure in self.measures]
 

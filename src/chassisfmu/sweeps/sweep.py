@@ -6,11 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from chassisfmu.cache import key_of
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.measures import Measure
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.fmi.native.case_library import CASES_AT_ONCE
 from chassisfmu.runs import tabular
 from chassisfmu.runs.journey import split_road, surrounded
 from chassisfmu.runs.simulation import Experiment, Quantity, Speed
@@ -18,6 +16,7 @@ from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu, open_vehi
 from chassisfmu.storage import FilePath, guarding
 from chassisfmu.sweeps.batches import batches
 from chassisfmu.sweeps.cases import cases
+from chassisfmu.sweeps.identity import identity
 from chassisfmu.sweeps.lanes import lanes_for
 from chassisfmu.sweeps.runner import Runner
 from chassisfmu.sweeps.standard_measures import sweep_measures
@@ -121,25 +120,25 @@ class Sweep:
         lanes = None if has_tests else lanes_for(experiment, self.cases, of_run, varies_speed)
         varied = vehicle if in_file else None
         self._runner = Runner(experiment, self.cases.axes, self.measures, varies_speed, varied, lanes, parameters)
+        self._identity = identity(self._runner, self.cases, measures)
 
     def write(self, out: FilePath, jobs: int = -1, progress: bool | None = None) -> TableFile:
         """Run the cases that `out` does not hold yet. It raises if all fail, and then leaves an earlier table be."""
         if jobs == 0:
             raise InputError("jobs must be a number of cores, or -1 for all")
-        units = ["", *(axis.unit for axis in self.cases.axes), *(measure.unit for measure in self.measures), "", ""]
-        table = TableFile(Path(out).absolute(), tabular.line(map(tabular.title, self.names, units)), self._identity())
-        # Inputs and measures may be any code, so only running a case again can tell that they are the same.
+        units = ["", *(axis.unit for axis in self.cases.axes), *(measure.unit for measure in self.measures), "", "", ""]
+        table = TableFile(Path(out).absolute(), tabular.line(map(tabular.title, self.names, units)), self._identity)
+        # A measure may read anything, so a case is run again too.
         if table.last_good_row:
             index = int(table.last_good_row.partition(",")[0])
             if self.rows(index, index + 1) != [table.last_good_row]:
                 raise table.other_sweep()
         total = len(self.cases)
-        grain = CASES_AT_ONCE if self._runner.lanes else 1
         # Another tool's FMU may not bear threads, and loading a vehicle file holds Python's lock.
         thread_share = 0.4 if self._runner.vehicle else 1.0
         if not self._runner.experiment.fmu.is_ours:
             thread_share = 0.0
-        running = batches(self.rows, table.rows, total, jobs, thread_share, grain)
+        running = batches(self.rows, table.rows, total, jobs, thread_share, self._runner.block_size)
         pending: list[str] = []
         bar = progress_bar(progress, "case", total, table.rows)
         try:
@@ -160,27 +159,29 @@ class Sweep:
             table.close()
         table.finish()
         if not table.last_good_row:
-            raise SimulationError(f"every case failed; the first: {tabular.cells(self.rows(0, 1)[0])[-1]}")
+            raise SimulationError(
+                f"every case failed; the first: {tabular.cells(table.first_failed_row or pending[0])[-1]}"
+            )
         return table
 
     def rows(self, first: int, stop: int) -> list[str]:
         """Run these cases, and return their lines of the table."""
-        values = self.cases.between(first, stop)
-        outcomes = self._runner.outcomes(values)
+        size = self._runner.block_size
+        before, after = first % size, -stop % size
+        in_blocks = self.cases.between(first - before, min(stop + after, len(self.cases)))
+        wanted = slice(before, before + stop - first)
+        values, outcomes = in_blocks[wanted], self._runner.outcomes(in_blocks)[wanted]
         # Only texts need the CSV writer, which takes three times as long.
         has_only_numbers = all(not axis.in_vehicle_file for axis in self.cases.axes)
-        numbers = "%s," * (len(self.names) - len(TEXT_COLUMNS)) + ",\n"
+        numbers = "%s," * (len(self.names) - 2) + ",\n"
         return [
-            numbers % (index, *own, *figures)
-            if has_only_numbers and not (warning or error)
-            else tabular.line([index, *own, *figures, warning, error])
-            for index, own, (figures, warning, error) in zip(range(first, stop), values, outcomes, strict=True)
+            numbers % (index, *own, *row.figures, row.ending)
+            if has_only_numbers and not (row.warnings or row.error)
+            else tabular.line(
+                [index, *own, *row.figures, row.ending, "; ".join(dict.fromkeys(row.warnings)), row.error]
+            )
+            for index, own, row in zip(range(first, stop), values, outcomes, strict=True)
         ]
-
-    def _identity(self) -> str:
-        run = self._runner.experiment
-        parts = [run.fmu.digest, self.cases, run.starts, run.speed, run.start_time, run.stop_time, run.step, run.hold]
-        return key_of(repr(parts))
 
 
 def _is_given(inputs: object) -> bool:

@@ -1,6 +1,7 @@
 """The file of a running sweep: it grows a batch at a time, and an interrupted sweep goes on from it."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -9,7 +10,7 @@ from chassisfmu import storage
 from chassisfmu.errors import InputError
 from chassisfmu.files.limits import MAX_LINE_LENGTH
 from chassisfmu.runs import tabular
-from chassisfmu.sweeps.table import is_sweep_header
+from chassisfmu.sweeps.table import is_sweep_header, tally
 
 
 class TableFile:
@@ -21,8 +22,9 @@ class TableFile:
     def __init__(self, path: Path, header: str, identity: str) -> None:
         self.path, self._header, self._identity = path, header, identity
         self._file: BinaryIO | None = None
-        self.rows = self.failures = self._bytes = 0
-        self.last_good_row = ""
+        self.rows = self.warned = self._bytes = 0
+        self.failures: Counter[str] = Counter()  # by their ending
+        self.last_good_row = self.first_failed_row = self.first_warned_row = ""
         tabular.check_name(path)
         storage.check_output(path)
         self.growing = path
@@ -62,6 +64,16 @@ class TableFile:
             self.growing.unlink(missing_ok=True)
         _marker(self.growing).unlink(missing_ok=True)
 
+    def summary(self) -> str:
+        """Return the count of the cases, and the first error and the first warning."""
+        if not (self.failures or self.warned):
+            return f"{self.rows} cases"
+        lines = [f"{self.rows} cases, of which {tally(self.failures, self.warned)}"]
+        for kind, row, column in (("error", self.first_failed_row, -1), ("warning", self.first_warned_row, -2)):
+            if cells := tabular.cells(row):
+                lines.append(f"the first in its {kind} column, of case {cells[0]}: {cells[column]}")
+        return "\n".join(lines)
+
     def other_sweep(self) -> InputError:
         return InputError(f"{self.growing}: holds another, unfinished sweep; delete it, or choose another name")
 
@@ -100,11 +112,16 @@ class TableFile:
         return self._file
 
     def _count(self, rows: Sequence[str]) -> None:
-        good = [row for row in rows if not has_failed(row)]
         self.rows += len(rows)
-        self.failures += len(rows) - len(good)
-        if good:
-            self.last_good_row = good[-1]
+        for row in rows:
+            if has_failed(row):
+                self.failures[tabular.cells(row)[-3]] += 1
+                self.first_failed_row = self.first_failed_row or row
+                continue
+            self.last_good_row = row
+            if not row.endswith(",,\n"):
+                self.warned += 1
+                self.first_warned_row = self.first_warned_row or row
 
 
 def has_failed(row: str) -> bool:

@@ -56,13 +56,15 @@ class CaseLibrary:
         starts: np.ndarray,
         ends: np.ndarray,
         samples: np.ndarray | None = None,
+        evicts: bool = False,
     ) -> tuple[Summary, np.ndarray]:
         """Return the summary, and which cases are sound. Run each other case through the FMU, which names its fault.
 
         values: a row for each case, with a column for each value reference up to the last parameter's.
         starts, ends: a row for each of `inputs`, with its values at the start and at the end of each step.
         samples: a new array of floats to fill, indexed by case, wanted signal and time.
-        A case's numbers do not depend on which other cases run beside it.
+        evicts: count a case that holds its block up as unsound.
+        A sound case's numbers do not depend on which other cases run beside it.
         """
         count, block_count = len(values), -(-len(values) // CASES_AT_ONCE)
         given = values[:, list(self.parameters)]
@@ -73,7 +75,7 @@ class CaseLibrary:
         run_cases, addresses = self.functions.run_cases, [ctypes.c_void_p(array.ctypes.data) for array in rows]
         for number, (block, block_sums) in enumerate(zip(_row_addresses(blocks), _row_addresses(sums), strict=True)):
             recorded = _NOT_RECORDED if samples is None else _recorded(samples[number * CASES_AT_ONCE :])
-            run_cases(ctypes.c_size_t(len(times)), *addresses, block, block_sums, *recorded)
+            run_cases(ctypes.c_size_t(len(times)), *addresses, block, block_sums, *recorded, evicts)
 
         by_case = sums.transpose(2, 0, 3, 1).reshape(6, len(filled), -1)
         first, lowest, highest, total, squares, final = by_case[:, :count]  # `Sums` in case_runs.h

@@ -66,7 +66,8 @@ def case_library(
         '#include "case_kernel.h"',
         *emitter.function(emitter.preparation(len(interface.parameters))),
         *(line for kernel in emitter.kernels for line in emitter.function(kernel)),
-        *(_fleet_tables(reduction, watched) if loops == "fleet" else ()),
+        c_array("double watched_limits", (limit for limits in watched for limit in limits)),
+        *(_fleet_tables(reduction) if loops == "fleet" else ()),
         f'#include "case_{loops}.h"\n',
     ]
     sources = runtime_sources() | runtime_sources("case_runtime") | {"cases.c": "\n".join(lines).encode()}
@@ -79,7 +80,7 @@ def case_library(
     )
 
 
-def _fleet_tables(reduction: Reduction, watched: Sequence[Limits]) -> list[str]:
+def _fleet_tables(reduction: Reduction) -> list[str]:
     """Return what case_fleet.h must know of the FMU: where its instances keep each value, and which they accept."""
     whole, interface = reduction.whole, reduction.interface
     assert interface.states == whole.states, "a car must be whole to go back to its FMU"
@@ -89,7 +90,6 @@ def _fleet_tables(reduction: Reduction, watched: Sequence[Limits]) -> list[str]:
         c_array("int value_references", (variable.reference for variable in moving)),
         c_array("int parameter_references", (variable.reference for variable in interface.parameters)),
         c_array("double input_limits", (limit for variable in interface.inputs for limit in variable.limits)),
-        c_array("double watched_limits", (limit for limits in watched for limit in limits)),
     ]
 
 

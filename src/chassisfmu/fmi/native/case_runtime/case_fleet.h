@@ -18,7 +18,6 @@ typedef struct {
 /* In one step. A car that needs more goes on alone, and holds no other up. */
 #define MOST_SUBSTEPS 1e4
 #define IN_LANE(lanes, lane) ((double *)&(lanes))[lane]
-#define IS_WITHIN(value, limits, i) ((limits[2 * i] <= value) & (value <= limits[2 * i + 1]))
 
 static void copy_to_car(Car *car, const Cases *cases, int lane) {
     for (int i = 0; i < FIRST_WATCHED; i++) car->values[value_references[i]] = IN_LANE(cases->values[i], lane);
@@ -63,7 +62,7 @@ HOT int step_block(const Fleet *fleet, FmuFunction *step_fmu, Block *block, size
     }
     UNROLLED for (int i = 0; i < INPUTS; i++) spare = IS_WITHIN(values[1 + i], input_limits, i) ? spare : 0.0;
     cases->spare_substeps = spare;
-    advance(&block->workspace, cases, fleet->step, no_slopes, 0);
+    advance(&block->workspace, cases, fleet->step, no_slopes, 0, 1);
     values[0] = (ON_LANES(floor)(before.values[0] / fleet->step + 0.5) + 1.0) * fleet->step;
     spare = cases->spare_substeps;
     UNROLLED for (int i = 0; i < WATCHED; i++) spare = IS_WITHIN(values[FIRST_WATCHED + i], watched_limits, i) ? spare : 0.0;

@@ -16,9 +16,10 @@ HOT void record(const Lanes *values, size_t count, size_t case_count, double *sa
 /* Each input has a row of `count` values in `starts` and in `ends`, and so has each wanted signal of the first
    `recorded_cases` in `sample_rows`. The caller's arrays need not be aligned. */
 EXPORTED void run_cases(size_t count, const double *times, const double *starts, const double *ends,
-                        const double *parameter_rows, double *sum_rows, size_t recorded_cases, double *sample_rows) {
+                        const double *parameter_rows, double *sum_rows, size_t recorded_cases, double *sample_rows,
+                        int evicts) {
     Workspace w;
-    Cases cases = {0};
+    Cases cases = {.evicts = evicts};
     Sums sums[WATCHED];
     Lanes parameters[PARAMETERS + 1], states[STATES], *values = cases.values;
     memcpy(parameters, parameter_rows, PARAMETERS * sizeof(Lanes));
@@ -36,18 +37,19 @@ EXPORTED void run_cases(size_t count, const double *times, const double *starts,
         sums[i] = (Sums){first, first, first, SPREAD(0.0), SPREAD(0.0), first};
     }
 
-    for (size_t n = 0; n + 1 < count; n++) {
+    for (size_t n = 0; n + 1 < count && (IS_LINEAR || IN_ANY_LANE(cases.spare_substeps > 0.0)); n++) {
         const double step = times[n + 1] - times[n];
         Lanes slopes[INPUTS + 1];
-        int is_ramp = 0;
+        int is_ramp = 0, is_stale = 0; /* The rates stay current unless an input jumps. */
         values[0] = times[n];
         UNROLLED for (int i = 0; i < INPUTS; i++) {
             const double start = starts[i * count + n], end = ends[i * count + n];
             values[1 + i] = start;
             slopes[i] = (end - start) / step;
             is_ramp |= end != start;
+            is_stale |= n > 0 && start != ends[i * count + n - 1];
         }
-        advance(&w, &cases, step, slopes, is_ramp);
+        advance(&w, &cases, step, slopes, is_ramp, is_stale);
         if (UNLIKELY(recorded_cases)) record(values, count, recorded_cases, sample_rows + n + 1);
         UNROLLED for (int i = 0; i < WATCHED; i++) {
             const Lanes value = sums[i].final = values[FIRST_WATCHED + i], change = value - sums[i].first;

@@ -7,13 +7,19 @@ typedef struct {
     Lanes values[VALUES], peaks[STATES], control[CONTROLS], psi[IS_LINEAR * 2 * STATES * STATES + 1];
     Lanes spare_substeps; /* NaN once a case has failed */
     double psi_step;
+    /* For sending stragglers away: the sub-steps of the block, and those that each case took with few others. */
+    int evicts;
+    double substeps;
+    Lanes straggled;
 } Cases;
 
 #define UNROLLED _Pragma("unroll")
+#define IS_WITHIN(value, limits, i) ((limits[2 * i] <= value) & (value <= limits[2 * i + 1]))
 
 #if IS_LINEAR
-HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, int is_ramp) {
+HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, int is_ramp, int is_stale) {
     Lanes states[STATES], *values = cases->values;
+    (void)is_stale;
     if (UNLIKELY(fabs(step - cases->psi_step) > SAME_STEP * step)) {
         Lanes matrices[2 * STATES * STATES];
         psi(w, &(Lanes){SPREAD(cases->psi_step = step)}, matrices);
@@ -30,11 +36,26 @@ HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, i
     evaluate(w, values, values + FIRST_RATE);
 }
 #else
-HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, int is_ramp) {
+/* A few cases that need more sub-steps than the rest, as diverging ones do, are cheaper in the FMU. Each is given up
+   once the block has waited for it as long as the FMU would take to start and catch up with it. */
+enum { FEW = LANES / 4, SUBSTEPS_PER_START = 200 };
+
+APART void charge_stragglers(Cases *cases) {
+    const __auto_type is_behind = cases->control[REMAINING] > 0.0;
+    int count = 0;
+    for (int lane = 0; lane < LANES; lane++) count += is_behind[lane] != 0;
+    if (count > FEW) return;
+    cases->straggled = is_behind ? cases->straggled + 1.0 : cases->straggled;
+    const __auto_type is_evicted = cases->straggled > SUBSTEPS_PER_START + cases->substeps / (2 * LANES);
+    cases->spare_substeps = is_evicted ? (double)NAN : cases->spare_substeps;
+    cases->control[REMAINING] = is_evicted ? 0.0 : cases->control[REMAINING];
+}
+
+HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, int is_ramp, int is_stale) {
     Lanes *values = cases->values, *control = cases->control;
     const Lanes bends[INPUTS + 1] = {0};
     (void)is_ramp;
-    derivatives(w, values, values + FIRST_RATE);
+    if (is_stale) derivatives(w, values, values + FIRST_RATE);
     control[REMAINING] = cases->spare_substeps > 0.0 ? step : 0.0;
     while (IN_ANY_LANE(control[REMAINING] > 0.0)) {
         Lanes end[VALUES], peaks[STATES], judged[CONTROLS], verdict[2], length = control[REMAINING];
@@ -49,9 +70,14 @@ HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, i
         for (int i = 0; i < VALUES; i++) values[i] = is_taken ? end[i] : values[i];
         for (int i = 0; i < STATES; i++) cases->peaks[i] = is_taken ? peaks[i] : cases->peaks[i];
         for (int i = 0; i < CONTROLS; i++) control[i] = is_running ? judged[i] : control[i];
-        const Lanes spare = (verdict[0] < 0.0) | (cases->spare_substeps < 2.0) ? (double)NAN : cases->spare_substeps - 1.0;
+        Lanes spare = (verdict[0] < 0.0) | (cases->spare_substeps < 2.0) ? (double)NAN : cases->spare_substeps - 1.0;
+        /* Past a limit a case needs ever shorter sub-steps, and the others would wait for it. */
+        UNROLLED for (int i = 0; i < WATCHED; i++)
+            spare = is_taken & ~IS_WITHIN(values[FIRST_WATCHED + i], watched_limits, i) ? (double)NAN : spare;
         cases->spare_substeps = is_running ? spare : cases->spare_substeps;
         control[REMAINING] = cases->spare_substeps > 0.0 ? control[REMAINING] : 0.0;
+        cases->substeps++;
+        if (cases->evicts && IN_ANY_LANE(control[REMAINING] > 0.0)) charge_stragglers(cases);
     }
 }
 #endif

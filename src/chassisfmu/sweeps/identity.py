@@ -1,0 +1,70 @@
+"""What tells one sweep from another, so that only the same one goes on from an unfinished table."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from types import CodeType
+
+import numpy as np
+
+from chassisfmu.cache import file_version, key_of
+from chassisfmu.errors import ChassisError
+from chassisfmu.runs.journey import speed_setting
+from chassisfmu.storage import digest
+from chassisfmu.sweeps.cases import Cases
+from chassisfmu.sweeps.runner import Runner
+
+_TRIED_SPEEDS = 16
+
+
+def identity(runner: Runner, cases: Cases, measures: str | Sequence[str] | Mapping[str, object]) -> str:
+    run = runner.experiment
+    settings = [run.fmu.digest, cases, run.starts, run.speed, run.start_time, run.stop_time, run.step, run.hold]
+    road = run.road and [_digest(run.road.samples), run.road.end]
+    # Any other measure is its column's title.
+    titled = [_definition(measure) for measure in measures.values()] if isinstance(measures, Mapping) else measures
+    return key_of(repr(settings), road, _signals(runner), _files(runner), titled)
+
+
+def _signals(runner: Runner) -> object:
+    """An input may be any code, so it is known by its samples. On a road, the slowest case has the most."""
+    run = runner.experiment
+    if not run.inputs.signals:
+        return None
+    setting = speed_setting(run.fmu)
+    starts: list[tuple[dict[str, float], float | None]] = []
+    for axis in runner.axes:
+        is_speed = runner.varies_speed and axis.name == "speed"
+        if is_speed or (setting and axis.name == setting.name):
+            speeds = sorted(value for value in axis.values if isinstance(value, float) and value > 0)[:_TRIED_SPEEDS]
+            starts += [({}, speed) if is_speed else ({axis.name: speed}, run.speed) for speed in speeds]
+    for changes, speed in [*starts, ({}, run.speed)]:
+        with suppress(ChassisError), run.instance() as instance:  # The cases will say what is wrong.
+            drive = run.start(instance, changes, speed)
+            return [[variable.name for variable in drive.inputs], _digest(drive.times, drive.starts, drive.ends)]
+    return None
+
+
+def _files(runner: Runner) -> object:
+    """Return the versions of the vehicle file, of those that it names, and of those that the cases name."""
+    if runner.vehicle is None:
+        return None
+    names = [value for axis in runner.axes if axis.in_vehicle_file for value in axis.values if isinstance(value, str)]
+    versions = list(runner.vehicle.versions.values())
+    for name in names:
+        with suppress(OSError, ValueError):  # It is no file's name.
+            versions.append(file_version(runner.vehicle.path.parent / name))
+    return versions
+
+
+def _definition(measure: object) -> object:
+    """Return a measure's text, or its function's code without the place where that stands."""
+    code = getattr(measure, "__code__", measure)
+    if isinstance(code, CodeType):
+        return [code.co_code.hex(), code.co_names, [_definition(constant) for constant in code.co_consts]]
+    if isinstance(measure, tuple):
+        return [_definition(item) for item in measure]
+    return measure if isinstance(measure, str | int | float) else type(measure).__name__
+
+
+def _digest(*arrays: np.ndarray) -> str:
+    return digest(*(array.tobytes() for array in arrays))
