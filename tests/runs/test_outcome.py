@@ -1,13 +1,16 @@
 """How a run ended, and the ranges that it left, as data."""
 
+import contextlib
 import pickle
+import zipfile
 
+import fmpy
 import numpy as np
 import pandas
 import pytest
 
 import chassisfmu
-from chassisfmu import SimulationError, read_result, route, simulate, step
+from chassisfmu import InputError, SimulationError, read_result, route, simulate, step, stepper
 from chassisfmu.cli import main
 from chassisfmu.modelling import Input, Model, Output, State
 
@@ -45,6 +48,8 @@ class Hitch(Model):
 
     rate = Input("rad/s", "Rate of the angle", default=1, max=10)
     growth = Input("1/s", "Growth rate of the sway")
+    gear = Input("1", "Gear", type="Integer")
+    teeth = Output("1", "A billion for each gear", type="Integer")
     angle = State("rad", "Angle", min=-2, max=2, beyond_limits="jackknifed")
     sway = State("rad", "Sway", default=1, max=100)
     brief = Output("1", "Brief", type="Boolean", warning="it passed a gap")
@@ -53,6 +58,7 @@ class Hitch(Model):
 
     def equations(self):
         self.der.angle, self.der.sway = self.rate, self.growth * self.sway
+        self.teeth = 1e9 * self.gear
         self.brief = (self.angle > 0.495) & (self.angle < 0.6)
         self.wide = self.angle > 0.995
         self.beyond = self.brief | self.wide | (self.angle < -0.295)
@@ -122,6 +128,51 @@ def test_a_saved_result_keeps_its_outcome(hitch, tmp_path):
     assert pandas.read_csv(path).shape == (len(result.time), len(result))
     simulate(hitch, 0.1, 0.01).to_csv(path)
     assert read_result(path).outcome.finished and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("gear", [1.5, lambda t: 1 + t, 3e9])
+def test_an_integer_input_is_never_rounded(hitch, gear):
+    with pytest.raises(InputError, match=r"gear = .* must be a whole number"):
+        simulate(hitch, 0.2, 0.1, inputs={"gear": gear})
+
+
+def test_an_integer_output_is_never_clamped(hitch):
+    assert fmpy.simulate_fmu(hitch, stop_time=0.1, start_values={"gear": 2})["teeth"][-1] == 2e9
+    with pytest.raises(fmpy.fmi1.FMICallException, match="GetInteger"):
+        fmpy.simulate_fmu(hitch, stop_time=0.1, start_values={"gear": 3}, fmi_type="CoSimulation")
+
+
+def test_an_fmu_of_whole_steps_says_that_it_stops_short(hitches, tmp_path):
+    with zipfile.ZipFile(hitches / "native/Hitch.fmu") as given, zipfile.ZipFile(tmp_path / "fixed.fmu", "w") as fixed:
+        for name in given.namelist():
+            fixed.writestr(name, given.read(name).replace(b'StepSize="true"', b'StepSize="false"'))
+    assert "ends at 0.2 s, before stop_time = 0.25 s" in simulate(tmp_path / "fixed.fmu", 0.25, 0.1).warnings[0]
+
+
+def test_a_steppers_cars_say_how_they_ended(hitches):
+    cars = stepper(hitches / "native/Hitch.fmu", ["rate", "growth"], ["angle"], 0.25, cars=4)
+    for _ in range(9):
+        with contextlib.suppress(SimulationError):
+            cars.step([[1, 0], [0, 10], [20, 0], [0.5, 0]])
+    assert [one.ending for one in cars.outcome] == ["jackknifed", "diverged", "failed", "finished"]
+    assert [one.time for one in cars.outcome] == pytest.approx([2, np.log(100) / 10, 0, 2.25], abs=0.01)
+    assert [(left.name, left.time) for left in cars.outcome[3].ranges_left] == [("brief", 1), ("wide", 2)]
+    cars.reset(cars=cars.failed)
+    assert [(one.finished, len(one.ranges_left)) for one in cars.outcome] == [(True, 0)] * 3 + [(True, 2)]
+
+
+def test_a_sweeps_rows_say_how_they_ended_and_what_they_left(hitches, tmp_path, capsys):
+    out, plot = tmp_path / "t.csv", tmp_path / "t.svg"
+    options = ["--measure", "final(angle)", "--measure", "max(sway)", "--stop-time", "1", "--step", "0.01"]
+    fmu = str(hitches / "native/Hitch.fmu")
+    assert main(["sweep", fmu, "--vary", "rate=0.1,0.7,3,20", *options, "--out", str(out), "--plot", str(plot)]) == 0
+    table, tally = chassisfmu.read_sweep(out), "2 failed: 1 jackknifed; 1 with a warning"
+    assert table["ending"].tolist() == ["finished", "finished", "jackknifed", "failed"]
+    assert ["passed a gap" in text for text in table["warning"]] == [False, True, True, False]
+    assert table.warned.tolist() == [False, True, False, False]
+    printed = capsys.readouterr().out
+    assert all(tally in text for text in (repr(table), printed, plot.read_text()))
+    assert "of case 2: Hitch: it jackknifed" in printed and "2 of 4 cases are drawn" in plot.read_text()
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ import numpy as np
 from fmpy import calloc, fmi2, free
 from fmpy.fmi1 import FMICallException, printLogMessage
 
-from chassisfmu.errors import SimulationError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.outcome import DIVERGED, FAILED, Outcome, RangeLeft
 from chassisfmu.runs.stored_meanings import FIRST_TIME, Meaning
@@ -71,8 +71,18 @@ def remembered_variables(fmu: Fmu) -> list[Variable]:
 
 
 def are_accepted(inputs: Sequence[Variable], values: Iterable[float]) -> bool:
-    pairs = zip(inputs, values, strict=True)
-    return all(math.isfinite(value) and v.limits[0] <= value <= v.limits[1] for v, value in pairs)
+    return all(
+        math.isfinite(value) and v.limits[0] <= value <= v.limits[1] and (v.type == "Real" or value % 1 == 0)
+        for v, value in zip(inputs, values, strict=True)
+    )
+
+
+def _check_whole(variable: Variable, values: np.ndarray) -> None:
+    lowest, highest = (0, 1) if variable.type == "Boolean" else (-(2**31), 2**31 - 1)
+    wrong = values[values != np.clip(values.round(), lowest, highest)]
+    if len(wrong):
+        wanted = "true or false" if variable.type == "Boolean" else "a whole number of at most 32 bits"
+        raise InputError(f"{variable.name} = {wrong[0]:g} must be {wanted}")
 
 
 class Drive(NamedTuple):
@@ -186,13 +196,17 @@ class Instance:
         if self.fmu.is_python and (cause := _PYTHON_CAUSE.search(text)):
             text = cause[2]
         kept = self.warnings if status == fmi2.fmi2Warning else self._errors
-        if len(kept) < _KEPT_MESSAGES and text not in kept:
+        if len(kept) >= _KEPT_MESSAGES and text not in kept and not self.fmu.is_ours:  # Ours log each flag once.
+            text = f"it logged more than these {_KEPT_MESSAGES} messages"
+        if text not in kept:
             kept.append(text)
 
     def get(self, variable: Variable) -> float:
         return float(getattr(self.fmi, f"get{variable.type}")([variable.reference])[0])
 
     def set(self, variable: Variable, value: float) -> None:
+        if variable.type != "Real":
+            _check_whole(variable, np.array([value], float))
         getattr(self.fmi, f"set{variable.type}")([variable.reference], [_CASTS[variable.type](value)])
 
     def set_states(self, states: Mapping[Variable, float]) -> None:
@@ -218,6 +232,8 @@ class Instance:
         self.fmi.setupExperiment(tolerance, float(drive.times[0]), float(drive.times[-1]))
         self.fmi.enterInitializationMode()
         for variable, row in zip(drive.inputs, drive.starts, strict=True):
+            if variable.type != "Real":
+                _check_whole(variable, row)
             self.set(variable, row[0])
         self.fmi.exitInitializationMode()
 

@@ -172,6 +172,10 @@ class Experiment:
             count, passed_at = count_on_road(self.road, times, rows[-1])
         if passed_at is not None:
             outcome = self._at_road_end(outcome, passed_at, float(times[count - 1]))
+        if outcome.finished and self.stop_time is not None and self.stop_time - outcome.time > 1e-3 * self.step:
+            instance.warnings.append(
+                f"it takes whole steps only, and ends at {outcome.time:g} s, before stop_time = {self.stop_time:g} s"
+            )
         signals = {v.name: row[:count] for v, row in zip(self.outputs, rows, strict=False)}
         result = Result(
             {"time": times[:count].copy(), **signals},

@@ -228,7 +228,13 @@ class Slave(Fmi2Slave):
         raise FmiError(f"{name} = {value:g} is out of range: it must be {bound}")
 
     def get_integer(self, vrs: list[int]) -> list[int]:
-        return [int(max(-(2.0**31), min(value, 2.0**31 - 1))) for value in self.get_real(vrs, "Integer")]
+        values = self.get_real(vrs, "Integer")
+        for reference, value in zip(vrs, values, strict=True):
+            if not -(2**31) <= value < 2**31:
+                self._fail(
+                    FmiError(f"{self._solver.show(reference)} does not fit an Integer (time {self._values[0]:g})")
+                )
+        return [int(value) for value in values]
 
     def get_boolean(self, vrs: list[int]) -> list[bool]:
         return [bool(value) for value in self.get_real(vrs, "Integer")]

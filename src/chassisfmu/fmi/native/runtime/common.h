@@ -145,6 +145,11 @@ HOT fmi2Status set(Instance *instance, int is_running, fmi2ValueReference refere
     return fmi2OK;
 }
 
+COLD fmi2Status refuse_integer(Instance *instance, fmi2ValueReference reference, double value) {
+    return fail(instance, "%s = %g does not fit an Integer (time %g)", DATA.variables[reference].name, value,
+                instance->state.values[0]);
+}
+
 #define DEFINE_ACCESS(Name, TYPE, from_stored, to_stored)                                                          \
     fmi2Status fmi2Get##Name(fmi2Component c, const fmi2ValueReference vr[], size_t nvr, fmi2##Name values[]) {    \
         ENTER(ANY_MODE);                                                                                           \
@@ -154,6 +159,8 @@ HOT fmi2Status set(Instance *instance, int is_running, fmi2ValueReference refere
         for (size_t i = 0; i < nvr; i++) {                                                                         \
             double stored;                                                                                         \
             TRY(get(instance, vr[i], TYPE, &stored));                                                              \
+            if (TYPE == INTEGER && !(INT_MIN <= stored && stored <= INT_MAX))                                      \
+                return refuse_integer(instance, vr[i], stored);                                                    \
             values[i] = from_stored;                                                                               \
         }                                                                                                          \
         return fmi2OK;                                                                                             \
@@ -168,7 +175,7 @@ HOT fmi2Status set(Instance *instance, int is_running, fmi2ValueReference refere
     }
 
 DEFINE_ACCESS(Real, REAL, stored, values[i])
-DEFINE_ACCESS(Integer, INTEGER, (int)fmax(-2147483648.0, fmin(stored, 2147483647.0)), values[i])
+DEFINE_ACCESS(Integer, INTEGER, (int)stored, values[i])
 DEFINE_ACCESS(Boolean, INTEGER, stored != 0, values[i] != 0) /* flags are Integers; interface.py says why */
 DEFINE_ACCESS(String, STRING, "", 0)
 
