@@ -30,7 +30,7 @@ class Result(Mapping[str, np.ndarray]):
         self._signals = dict(signals)
         self.units = dict(units)
         self.warnings = list(warnings)  # what the FMU logged
-        times = self._signals.get("time", ())
+        times = self._signals.get("time", np.empty(0))
         self.outcome = outcome or Outcome(FINISHED, float(times[-1]) if len(times) else 0.0)
 
     @property
