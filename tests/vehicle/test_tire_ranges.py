@@ -9,7 +9,13 @@ from tire_files import EXAMPLE_TIRE, write_tire
 from chassisfmu import simulate, sweep, write_example
 from chassisfmu.errors import InputError
 from chassisfmu.figures import tire_forces
+from chassisfmu.modelling.configuration import configure
+from chassisfmu.models.parts.simple_tire import SimpleTire
+from chassisfmu.models.parts.tire_coefficients import side_by_side
 from chassisfmu.vehicle import load
+from chassisfmu.vehicle.derive.evaluators import evaluator_for
+from chassisfmu.vehicle.tire_file import read_tire
+from chassisfmu.vehicle.tire_rig import TireRig
 
 FLAGS = ("Load", "SlipRatio", "SlipAngle", "Inclination", "Pressure")
 TURN = {"StrgAng": 0.04}
@@ -125,3 +131,29 @@ def test_clamping_holds_the_range_s_end_and_extending_ignores_it(tire):
 def test_no_key_excuses_a_wrong_unit_or_a_swapped_range(tire, changes, message, choice):
     with pytest.raises(InputError, match=message):
         tire_forces(tire(**changes), beyond_ranges=choice)
+
+
+def test_the_simple_tyre_says_where_its_friction_is_held():
+    found = evaluator_for(configure(SimpleTire)).results(MuLoad=0.5, static_load=[9500, 9700])
+    assert list(found["LoadOutOfRange"]) == list(found["beyond_data"]) == [0, 1]  # 1 - 0.5 (2.4 - 1) = 0.3
+
+
+def test_stiffnesses_that_rest_on_a_clamp_say_so(example):
+    winged = with_coefficients(FZMAX=4300) | {"axle.1.downforce_area": 2}
+    assert any("leave a range: TireLoadOutOfRange" in text for text in load(example, winged).assumptions)
+    assert not any("leave a range" in text for text in load(example).assumptions)
+
+
+def test_twin_tyres_carry_twice_the_load_within_their_range(tire):
+    one = read_tire(tire(FZMAX=5000)).parameters(4000)
+    doubled = {name: 2 * one[name] for name in ("TireFzNom", "TireCx", "TireCy", "TireCamberStiffness")}
+    twins = TireRig(one | doubled | {"TireCoefficients": side_by_side(one["TireCoefficients"], 2)})
+    found = twins.forces(9000, 0.02, 0.05, 0.01)
+    assert (found.Fy, found.ranges_left) == (approx(2 * TireRig(one).forces(4500, 0.02, 0.05, 0.01).Fy), ())
+
+
+def test_a_key_cannot_scale_what_the_file_has_switched_off(example):
+    with pytest.raises(InputError, match=r"tire.rolling_resistance: has no effect.* see LMY"):
+        load(example, with_coefficients(LMY=0) | {"tire.rolling_resistance": 0.01})
+    with pytest.raises(InputError, match="has LTR = 0"):
+        simulate(example, 0.1, parameters=with_coefficients(LTR=0) | {"TireTrail": 0.03})

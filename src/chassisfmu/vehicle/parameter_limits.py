@@ -5,6 +5,8 @@ import numpy as np
 from chassisfmu.modelling.configuration import Values
 from chassisfmu.models.parts.tire_coefficients import unpacked
 from chassisfmu.vehicle.description import Description
+from chassisfmu.vehicle.schema import TIRE_KEYS
+from chassisfmu.vehicle.tire_entries import SCALED_KEYS
 from chassisfmu.vehicle.tire_file import plausible_pressures
 
 # These are plain data by the FMU's names, so that a run from the cache need not import this package.
@@ -18,6 +20,8 @@ def limits_of(vehicle: Description, car: Values, prefix: str) -> Limits:
     limits = {}
     for axle, coefficients in zip(vehicle.axles, np.transpose(car["TireCoefficients"]).tolist(), strict=False):
         c, file = unpacked(coefficients), axle.tire.file
+        if file is None:
+            continue
         least, most = c.PRESMIN, c.PRESMAX
         if least < most and axle.tire.beyond_ranges:
             plausible = plausible_pressures(c.NOMPRES)
@@ -25,8 +29,10 @@ def limits_of(vehicle: Description, car: Values, prefix: str) -> Limits:
         cause = f"{file} holds from {least:g} to {most:g} Pa"
         if least == most:
             cause = f"{file} does not say how the tyre changes with pressure"
-        if file:
-            limits[f"{prefix}TirePressure[{axle.number}]"] = (least, most, cause)
+        limits[f"{prefix}TirePressure[{axle.number}]"] = (least, most, cause)
+        for key, factor in SCALED_KEYS.items():
+            if getattr(c, factor) == 0:
+                limits[f"{prefix}{TIRE_KEYS[key].parameter}[{axle.number}]"] = (0, 0, f"{file} has {factor} = 0")
     return limits
 
 

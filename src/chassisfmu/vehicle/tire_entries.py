@@ -11,6 +11,9 @@ from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import TIRE_KEYS, TireSection
 from chassisfmu.vehicle.tire_file import TireFile, read_tire
 
+# These keys act through one of the file's scale factors.
+SCALED_KEYS = {"camber_stiffness": "LKYC", "pneumatic_trail": "LTR", "rolling_resistance": "LMY"}
+
 
 class _Options(NamedTuple):
     """The keys that change how a file is read."""
@@ -43,6 +46,12 @@ def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
         for key, rule in TIRE_KEYS.items():
             if rule.parameter in file.doubts and getattr(tire, key) is None:
                 raise InputError(f"{file.doubts[rule.parameter]}, or the key {key}")
+        for key, factor in SCALED_KEYS.items():
+            if getattr(tire, key) and from_file.get(key) == 0:
+                stated_at = f"{axle.place}.tire" if key in axle.given.tire.model_fields_set else "tire"
+                remarks.idle_keys[f"{stated_at}.{key}"] = (
+                    f"it scales the value of {tire.file}, which is 0; see {factor}"
+                )
         if overruling := [key for key in from_file if getattr(tire, key) is not None and key != "nominal_load"]:
             remarks.assume(place, f"these keys go before the values of {tire.file}: {', '.join(overruling)}")
         unused = [key for key in from_file if getattr(common, key) is not None and getattr(tire, key) is None]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 from chassisfmu.modelling.configuration import Values
 from chassisfmu.models.parts.magic_formula import INCLINATION_MARGIN
@@ -35,9 +36,9 @@ def check_standing(described: Description, models: Configurations, remarks: Rema
 def _ranges_left(car: Description, axle: Axle, suspension: Values | None) -> Iterator[str]:
     if not axle.tire_file:
         return
-    c = unpacked(axle.tire_file["TireCoefficients"])  # type: ignore[arg-type]
+    c = unpacked(cast(list[float], axle.tire_file["TireCoefficients"]))
     # Each has its value, its margin, and the unit that it is shown in with that unit's size.
-    standing = {"pressure": (axle.tire_file["TirePressure"], 0.0, "Pa", 1.0)}
+    standing = {"pressure": (cast(float, axle.tire_file["TirePressure"]), 0.0, "Pa", 1.0)}
     if axle.sprung_load is not None:
         standing["load"] = car.tire_load(axle), 0.0, "N", 1.0
     if suspension:

@@ -72,6 +72,7 @@ def check_traits(file: TirFile, values: Mapping[str, float], unstated: list[str]
 
 def _traits(tire: Formula, values: Mapping[str, float], unstated: list[str]) -> Iterator[_Trait]:
     c, radius = tire.c, values["UNLOADED_RADIUS"]
+    keys: tuple[str, ...]
     yield _Trait(("Q_RE0",), "free radius per UNLOADED_RADIUS", values["Q_RE0"], 0.8, 1.2)
     if "TireKz" not in unstated:
         keys = ("VERTICAL_STIFFNESS", "FNOMIN", "UNLOADED_RADIUS")

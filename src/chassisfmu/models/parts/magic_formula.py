@@ -141,5 +141,5 @@ def _is_outside(value: Scalar, margin: float, least: Scalar, most: Scalar) -> Sc
 
 
 def _ratio(wanted: Scalar, stated: Scalar) -> Scalar:
-    """Return wanted / stated, or 0 where the file has nothing to scale."""
-    return where(stated == 0, 0, wanted / where(stated == 0, 1, stated))
+    """Return wanted / stated, or 1 where the file has nothing to scale."""
+    return where(stated == 0, 1, wanted / where(stated == 0, 1, stated))

@@ -236,7 +236,9 @@ class Suspension(Model):
         load = self.f_susp_fmz(compression + lift, rate, table_steer, axle, channels=("force", "energy", "power"))
         self.force[i], self.energy[i], self.power[i] = load.force, load.energy, load.power
         if delta is not None:
-            self.force[i] += self.f_strg_force(compression, table_steer, axle).force
+            by_steering = self.f_strg_force(compression, table_steer, axle)
+            self.force[i] += by_steering.force
+            self.OutOfRange |= by_steering.outside
 
         angles = self.f_susp_geom(table_travel, table_steer, axle)
         self.camber[i], self.caster[i], self.toe[i] = angles.camber + camber, angles.caster + caster, angles.toe + toe

@@ -78,5 +78,11 @@ def packed(values: Mapping[str, float]) -> list[float]:
     return [values.get(name, default) for name, default in _DEFAULTS.items()]
 
 
+def side_by_side(array: Iterable[float], count: float) -> list[float]:
+    """Return the coefficients of one tyre that acts as `count` of these."""
+    values = vars(unpacked(array))
+    return packed(values | {name: count * values[name] for name, unit in QUANTITIES.items() if unit in ("N", "N/m")})
+
+
 def unpacked(array: Iterable[Scalar]) -> SimpleNamespace:
     return SimpleNamespace(**dict(zip(_DEFAULTS, array, strict=True)))

@@ -75,7 +75,7 @@ class Wheel(Model):
         path.side, path.radius, path.design_camber = self.side, self.WhlRadius, self.design_camber
         path.travel, path.travel_rate = self.SuspTravel, self.SuspRate
         path.body_spin, path.spin_momentum = spin, self.WhlInertia * self.WhlOmega
-        # A tyre that is not made from data has no such output.
+        # A user's own tyre need not have this output.
         self.beyond_data = path.beyond_data | getattr(self.tire, "beyond_data", False)
 
         centre = self.axle_place[:] + vector(0, self.side * self.TrackWidth / 2, -self.WhlRadius) + path.shift[:]

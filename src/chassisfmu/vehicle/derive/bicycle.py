@@ -72,7 +72,8 @@ def _yaw_inertia(vehicle: Description) -> float:
 def _stiffnesses(vehicle: Description, suspension: SharedSuspension) -> Derived:
     """Return the Cf and Cr with which it corners steadily as FullVehicle does, or else those of the tyres alone."""
     try:
-        slips = cornering.as_described(vehicle, suspension).slips
+        steady = cornering.as_described(vehicle, suspension)
+        slips = steady.slips
         for axle, slip in zip(vehicle.axles, slips, strict=True):
             if slip <= 0:
                 raise MissingError(f"a tyre slip angle on {axle.place} that is larger than its roll steer")
@@ -84,6 +85,10 @@ def _stiffnesses(vehicle: Description, suspension: SharedSuspension) -> Derived:
     ahead, behind = whole.levers[0], -whole.levers[1]
     per_lever = whole.mass / (ahead + behind)
     derived = Derived({"Cf": per_lever * behind / slips[0], "Cr": per_lever * ahead / slips[1]})
+    if steady.tire_flags:
+        derived.assumptions.append(
+            f"Cf, Cr and the gradients hold at 100 km/h, where the tyres leave a range: {', '.join(steady.tire_flags)}"
+        )
     if generic := [rule for rule in generic_values(vehicle) if rule.startswith(_TIRE_KEYS_THAT_COUNT)]:
         derived.assumptions.append(f"generic tyre values in Cf and Cr: {', '.join(generic)}")
     return derived

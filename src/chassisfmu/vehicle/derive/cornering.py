@@ -1,5 +1,6 @@
 """Steady cornering at small lateral accelerations, from FullVehicle's own equations."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from chassisfmu.errors import InputError
 from chassisfmu.modelling.configuration import Configuration, Values, configure
 from chassisfmu.models import FullVehicle
+from chassisfmu.models.parts.tire_coefficients import side_by_side
 from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL
 from chassisfmu.vehicle.derive import full_vehicle
@@ -38,6 +40,7 @@ class Cornering:
 
     roll: float  # of the body, outwards
     slips: tuple[float, float]  # of the front and rear axle, as a single-track model counts them
+    tire_flags: tuple[str, ...] = ()  # the outputs that say which ranges the tyres leave at that speed
 
     @property
     def understeer(self) -> float:
@@ -63,7 +66,7 @@ def steady_cornering(car: Values, suspension: Values) -> Cornering:
         configuration = configure(FullVehicle, _stand_in(car, suspension))
     except InputError:
         raise MissingError("values within FullVehicle's limits") from None
-    unknowns, per_yaw_rate = _linear_about_straight_running(configuration)
+    unknowns, per_yaw_rate, flags = _linear_about_straight_running(configuration)
     yaw_rate, sideways = per_yaw_rate["der(psi)"], per_yaw_rate["der(Y)"]
     front, rear = configuration.values["lf"], configuration.values["lr"]
     slips = (
@@ -73,7 +76,7 @@ def steady_cornering(car: Values, suspension: Values) -> Cornering:
     acceleration = CRUISING_SPEED * yaw_rate
     if unknowns["roll"] > 0 and configuration.values["wheel_path"] == "straight":
         raise MissingError("enough roll stiffness to hold the body upright")
-    return Cornering(-unknowns["roll"] / acceleration, (slips[0] / acceleration, slips[1] / acceleration))
+    return Cornering(-unknowns["roll"] / acceleration, (slips[0] / acceleration, slips[1] / acceleration), flags)
 
 
 def _stand_in(car: Values, suspension: Values) -> Values:
@@ -91,6 +94,9 @@ def _stand_in(car: Values, suspension: Values) -> Values:
     }
     for name in ("WhlMass", "TireKz", "TireFzNom", "TireCx", "TireCy", "TireCamberStiffness"):
         values[name] = per_side * values[name]
+    if "TireCoefficients" in values:
+        tires = zip(np.transpose(values["TireCoefficients"]).tolist(), per_side, strict=True)
+        values["TireCoefficients"] = np.transpose([side_by_side(tire, count) for tire, count in tires])
     values["WhlMass"] = np.maximum(values["WhlMass"], _least("WhlMass"))
     values["TrackWidth"] = np.where(per_side < 1, _least("TrackWidth"), values["TrackWidth"])
     for name in ("NominalHeight", "StrgAng", "StrgHgtSlp", "CamberStrgSlp", "CasterStrgSlp", "ToeStrgSlp"):
@@ -116,8 +122,11 @@ def _least(name: str) -> float:
     return FullVehicle.declarations()[name].min or 0.0
 
 
-def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float], dict[str, float]]:
-    """Find by Newton's method where nothing changes. Return how that, and the states' rates, move with the yaw rate."""
+def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float], dict[str, float], tuple[str, ...]]:
+    """Find by Newton's method where nothing changes.
+
+    Return how that, and the states' rates, move with the yaw rate, and the tyres' flags that are set there.
+    """
     evaluator = evaluator_for(car)
     states = [state for state in evaluator.interface.states if state.name not in _HELD]
     names = [*(state.name for state in states), "torque", "steer", "r"]
@@ -126,19 +135,20 @@ def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float]
     watched = ["der(Y)", "der(psi)"]
     differences = _DIFFERENCE * np.diag(nominals)
 
-    def rates_around(point: Vector) -> tuple[Vector, Vector]:
+    def rates_around(point: Vector) -> tuple[Vector, Vector, tuple[str, ...]]:
         given = dict(zip(names, point[:, None] + np.hstack([-differences, differences]), strict=True))
         torques = np.outer(np.repeat(car.values["DriveShare"], 2), given.pop("torque"))
         steering = np.tile(given.pop("steer"), (2, 1))
         results = evaluator.results(car, vx=CRUISING_SPEED, DrvTrq=torques, StrgAng=steering, **given)
         below, above = np.hsplit(np.array([results[name] for name in steady + watched]), 2)
-        return (below[:, -1] + above[:, -1]) / 2, (above - below) / (2 * _DIFFERENCE * nominals)
+        flags = tuple(name for name in results if re.fullmatch(r"Tire\w+OutOfRange", name) and results[name].any())
+        return (below[:, -1] + above[:, -1]) / 2, (above - below) / (2 * _DIFFERENCE * nominals), flags
 
     point, count = np.zeros(len(names)), len(steady)
     for wheel, radius in enumerate(np.repeat(car.values["WhlRadius"], 2), 1):
         point[names.index(f"WhlOmega[{wheel}]")] = CRUISING_SPEED / radius
     for _ in range(_MOST_STEPS):
-        rates, slopes = rates_around(point)
+        rates, slopes, flags = rates_around(point)
         try:
             step, moves = -np.linalg.solve(slopes[:count, :-1], np.transpose([rates[:count], slopes[:count, -1]])).T
         except np.linalg.LinAlgError:
@@ -147,6 +157,6 @@ def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float]
             break
         if np.abs(step / nominals[:-1]).max() < _CONVERGED:
             moves = np.append(moves, 1.0)
-            return dict(zip(names, moves, strict=True)), dict(zip(watched, slopes[count:] @ moves, strict=True))
+            return dict(zip(names, moves, strict=True)), dict(zip(watched, slopes[count:] @ moves, strict=True)), flags
         point[:-1] += step
     raise MissingError("a car that can run straight at 100 km/h")
