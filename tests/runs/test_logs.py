@@ -313,3 +313,11 @@ def test_a_format_that_is_not_read_is_named(tmp_path):
     for name, kind in {"bus.mf4": "raw CAN frames", "run.erg": "CarMaker", "run.ld": "MoTeC"}.items():
         with pytest.raises(InputError, match=kind):
             Log(tmp_path / name)
+
+
+@pytest.mark.parametrize("first", ["Time A", "Time"])
+@pytest.mark.parametrize(("cell", "cause"), [("", "time is missing"), ("n/a", "not a number"), ("19", "out of order")])
+def test_a_damaged_clock_is_named_and_not_passed_over(written, first, cell, cause):
+    rows = "".join(f"{row},20,{cell if row == 15 else 2 * row},0\n" for row in range(30))
+    with pytest.raises(InputError, match=f"row 17, column 'Time B'.*{cause}"):
+        Log(written(f"{first},Velocity,Time B,Steer\n{rows}"), "SI")["Steer"].in_unit("rad")

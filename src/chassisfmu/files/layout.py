@@ -156,7 +156,7 @@ def _without_column_numbers(head: Sequence[Row]) -> Sequence[Row]:
     """Leave out a row of the header that only counts the channels: 1, 2, 3."""
     for index, ((number, cells), (next_number, below)) in enumerate(pairwise(head[:-1])):
         filled = [cell for cell in cells if cell]
-        if filled == [str(count) for count in range(1, len(filled) + 1)]:
+        if set(filled) == {str(count) for count in range(1, len(filled) + 1)}:
             has_text_below = len(filled) > 2 and not any(looks_numeric(c) or _NO_VALUE.fullmatch(c) for c in below)
             is_set_apart = next_number > number + 1 and head[index + 2][0] == next_number + 1
             lacks_time = not cells[0] and looks_numeric(below[0])

@@ -14,7 +14,7 @@ from chassisfmu.files.units import converts, factor
 # In the order of preference.
 _TIME_NAMES = ("time", "t", "timestamp", "timestamps", "elapsedtime", "simulationtime", "zeit", "datetime")
 _OWN_TIME_WORDS = ("time", "timestamp", "timestamps", "zeit", "t")
-_RISING = 0.9  # of a clock's steps, at least
+_MOSTLY = 0.9  # of a clock's rows
 _SAME_PACE = 0.01  # by which the durations of two records of one clock may differ
 _MOST_REPEATS = 0.6  # of all steps; a staircase, written as jumps, repeats half of its times
 
@@ -54,8 +54,8 @@ def clock_of(table: DataTable, column: Column, common: Sequence[Column], is_stat
     others = [
         other
         for other in table.columns
-        if other not in (*common, column) and _could_time(other, column)
-        if not common or _runs_otherwise(other, common[0])
+        if other not in (*common, column) and _could_time(other)
+        if not common or (_keeps_time(other, column) and _runs_otherwise(other, common[0]))
     ]
     clocks = sorted([*common, *others], key=lambda clock: clock.position)
     nearest = _heading_clock(table, column, clocks)
@@ -96,17 +96,23 @@ def _is_short_for(clock: Column, name: Sequence[str]) -> bool:
     return bool(rest) and all(len(part) > 1 and any(word.startswith(part) for word in name) for part in rest)
 
 
-def _could_time(clock: Column, column: Column) -> bool:
-    """Tell it from a channel that measures a time, such as "Lap time" or "Injection time"."""
+def _could_time(clock: Column) -> bool:
+    """A damaged clock is one too: its fault must be named, and its channels not be put on another."""
     is_named = is_own_clock(clock) or folded(clock.name).rstrip("0123456789") in _TIME_NAMES
     if not is_named or (clock.unit and not converts(clock.unit, "s")):
         return False
-    if holds_time_stamps(clock):
-        return True
-    is_empty = np.isnan(clock.numbers)
-    steps = np.diff(clock.numbers[~is_empty])
-    rises = len(steps) > 0 and steps.min() >= 0 and np.mean(steps > 0) >= _RISING
-    return bool(rises and np.isnan(column.numbers[is_empty]).all())
+    steps = np.diff(clock.numbers[np.isfinite(clock.numbers)])
+    return bool(clock.fault or (steps.any() and (steps < 0).sum() <= max(1, (1 - _MOSTLY) * len(steps))))
+
+
+def _keeps_time(clock: Column, column: Column) -> bool:
+    """Tell a column's clock from a channel that measures a time, such as "Lap time" or "Injection time"."""
+    ticks = clock.numbers[np.isfinite(clock.numbers)]
+    steps, is_timed = np.diff(ticks), ~np.isnan(clock.numbers[~np.isnan(column.numbers)])
+    if not (len(steps) and len(is_timed) and is_timed[0]):
+        return False
+    restarts = ((steps < 0) & (ticks[1:] <= ticks.min() + 2 * np.median(steps))).any()
+    return bool(not restarts and np.mean(steps > 0) >= _MOSTLY and (clock.fault or is_timed.mean() >= _MOSTLY))
 
 
 def _runs_otherwise(clock: Column, main: Column) -> bool:
