@@ -56,6 +56,13 @@ def test_a_width_is_no_height_and_a_scan_along_x_stays_a_profile(tmp_path):
     assert (made.line, made.left) == (None, pytest.approx([0, 0.01, 0]))
 
 
+def test_a_measured_hill_goes_on_at_its_grade(tmp_path):
+    distance = np.linspace(0, 60, 241)
+    made = profile(write_table(tmp_path, "s [m],height [m]", distance, 0.08 * distance), keep_grade=True)
+    assert made.heights([-3, 63])[0] == pytest.approx([-0.24, 5.04])
+    assert np.abs(simulate("FullVehicle", step=0.01, inputs=made, outputs=["az"], speed=15)["az"]).max() < 0.1
+
+
 @pytest.mark.parametrize("in_grid", [False, True])
 def test_an_opencrg_hill_goes_on_at_its_grade(tmp_path, in_grid):
     heights = 0.08 * in_grid * np.arange(601)[:, None] / 10 + 0 * ACROSS

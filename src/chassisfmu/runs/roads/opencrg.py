@@ -15,7 +15,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.files.limits import check_file
 from chassisfmu.runs.roads.centre_lines import MAX_LENGTH, CentreLine, even_distances
 from chassisfmu.runs.roads.packing import MOST_NODES
-from chassisfmu.runs.roads.road import Road, Width, file_path
+from chassisfmu.runs.roads.road import GRADE_LENGTH, HILL, Road, Width, file_path
 
 _TYRE_WIDTH = 0.15  # m, over which the heights are averaged across the road
 _COLUMN_SPACING = 0.05  # m
@@ -25,8 +25,6 @@ _LONGEST_READ = 120  # s
 _SCRIPT = Path(__file__).with_name("opencrg_script.py")
 _HALF_TRACK = 0.775  # m, where `left` and `right` are taken
 _REPEAT, _REFLECT = 3, 4  # OpenCRG's border modes
-_HILL = 0.3  # m; a grid whose heights span more holds a climb of its own
-_GRADE_LENGTH = 10.0  # m, over which the climb is smoothed
 _CLOSING_STEP = 0.05  # m, by which the ends of a closed road may differ in height
 _CLOSING_KINK = 0.1  # rad
 
@@ -48,7 +46,7 @@ def opencrg(path: str | os.PathLike[str]) -> Road:
     if not np.allclose(np.abs(np.diff(plan)), np.diff(distance), rtol=0.05, atol=0):
         raise InputError(f"{path}: its reference line's ends do not fit its headings and its length")
     middle = heights[:, np.abs(columns).argmin()]
-    if np.ptp(middle - climb) > _HILL:
+    if np.ptp(middle - climb) > HILL:
         climb = middle
 
     closed = bool(arrays["is_closed"]) or (_ends_meet(plan) and abs(middle[-1] - middle[0]) <= _CLOSING_STEP)
@@ -164,7 +162,7 @@ def _reference_line(distance: np.ndarray, plan: np.ndarray, climb: np.ndarray, c
     heading, points = np.interp(along, middles, headings), np.interp(along, distance, plan)
 
     heights = np.interp(along, distance, climb)
-    window = min(round(_GRADE_LENGTH / along[1]), len(along) - 2) | 1
+    window = min(round(GRADE_LENGTH / along[1]), len(along) - 2) | 1
     if closed:
         grade = np.resize(savgol_filter(heights[:-1], window, min(2, window - 1), 1, along[1], mode="wrap"), len(along))
     else:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MOST_NODES = 8_100_000  # of a surface
 _FINEST_SPACING = 0.005  # m, for a profile whose points are uneven
 _OVERLAP = 2.0  # m, by which a surface that repeats reaches past its ends, for the contact patch
+_RUN_OUT = 30.0  # m, over which a surface keeps its grade past its ends, for the longest vehicle
 
 
 def packed(road: "Road") -> np.ndarray:
@@ -46,12 +47,18 @@ def _surface(road: "Road") -> tuple[Grid, Grid, np.ndarray]:
     else:
         first, last, heights = _even_tracks(road)
         across = _grid(-CROWN_WIDTH / 2, CROWN_WIDTH / 2, 2)
-    if not road.repeats:
-        return _grid(first, last, len(heights)), across, heights
     spacing = (last - first) / (len(heights) - 1)
-    extra = math.ceil(_OVERLAP / spacing)
-    heights = np.pad(heights[:-1], ((extra, extra + 1), (0, 0)), "wrap")
-    return _grid(first - extra * spacing, last + extra * spacing, len(heights), last - first), across, heights
+    if road.repeats:
+        extra = math.ceil(_OVERLAP / spacing)
+        heights = np.pad(heights[:-1], ((extra, extra + 1), (0, 0)), "wrap")
+    elif any(road.end_grades):
+        extra = math.ceil(_RUN_OUT / spacing)
+        distance = first + spacing * np.arange(-extra, len(heights) + extra)
+        heights = np.pad(heights, ((extra, extra), (0, 0)), "edge") + road.rise_beyond(distance)[:, None]
+    else:
+        extra = 0
+    period = (last - first) * road.repeats
+    return _grid(first - extra * spacing, last + extra * spacing, len(heights), period), across, heights
 
 
 def _even_tracks(road: "Road") -> tuple[float, float, np.ndarray]:

@@ -9,7 +9,7 @@ from chassisfmu.files import Column, DataTable, read_table
 from chassisfmu.files.signs import UPWARDS
 from chassisfmu.files.titles import words
 from chassisfmu.runs.roads.paths import WIDTH_WORDS, centre_line, plan_columns
-from chassisfmu.runs.roads.road import Road, check_flag, file_path
+from chassisfmu.runs.roads.road import GRADE_LENGTH, HILL, Road, check_flag, file_path
 
 _STEEPEST_MEAN_SLOPE = 1.0
 
@@ -61,7 +61,26 @@ def profile(
     if not keep_grade:
         heights -= np.polyfit(x, heights.mean(axis=0), 1)[0] * x
     heights -= heights[:, 0].mean()
-    return Road(x, heights[0], heights[-1], f"the profile {path.name}", ends=True)
+    return Road(
+        x,
+        heights[0],
+        heights[-1],
+        f"the profile {path.name}",
+        ends=True,
+        end_grades=_end_grades(x, heights.mean(axis=0)),
+    )
+
+
+def _end_grades(distance: np.ndarray, heights: np.ndarray) -> tuple[float, float]:
+    """A hill that went level at its ends would kick the wheels that lie beyond them."""
+    if np.ptp(heights) <= HILL:
+        return 0.0, 0.0
+    inwards = np.linspace(0, min(GRADE_LENGTH, distance[-1]), 201)
+    first, last = (
+        np.polyfit(offsets, np.interp(end + offsets, distance, heights), 2)[1]
+        for end, offsets in ((0, inwards), (distance[-1], -inwards))
+    )
+    return float(first), float(last)
 
 
 def from_table(path: str) -> Road:

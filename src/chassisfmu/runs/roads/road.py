@@ -22,6 +22,8 @@ _REFERENCE = 0.1  # cycle/m
 _BAND = (0.011, 2.83)  # cycle/m
 _SPACING = 0.025  # m; linear interpolation then keeps 98 % of the shortest wave
 _LENGTHS = (100.0, 200_000.0)  # m
+HILL = 0.3  # m; measured heights that span more hold a climb, which goes on beyond the road's ends
+GRADE_LENGTH = 10.0  # m, over which that climb is smoothed
 _COHERENCE_DECAY = 4.0  # per cycle across the track
 
 
@@ -34,7 +36,7 @@ class Width(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Road:
-    """The front wheels start at the tracks' distance 0. Before their first point and after their last they are level.
+    """The front wheels start at the tracks' distance 0. Beyond their ends they go on at their `end_grades`.
 
     Tracks that `repeat` join their end to their start instead. Those that `end` may not be driven past that.
     They lie on the centre `line`, if there is one. `width` takes their place under a car that knows where it is.
@@ -48,6 +50,7 @@ class Road:
     ends: bool = False
     line: CentreLine | None = None
     width: Width | None = None
+    end_grades: tuple[float, float] = (0.0, 0.0)
 
     @property
     def length(self) -> float:
@@ -69,7 +72,14 @@ class Road:
         at = np.asarray(distance, float)
         on_tracks = at % self.distance[-1] if self.repeats else at
         tracks = np.array([np.interp(on_tracks, self.distance, track) for track in (self.left, self.right)[:sides]])
+        if any(self.end_grades):
+            tracks += self.rise_beyond(at)
         return tracks + self.line.heights(at) if self.line else tracks
+
+    def rise_beyond(self, distance: np.ndarray) -> np.ndarray:
+        """Return the height above the tracks' nearer end, at distances beyond it."""
+        before, after = np.minimum(distance - self.distance[0], 0), np.maximum(distance - self.distance[-1], 0)
+        return self.end_grades[0] * before + self.end_grades[1] * after
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `profile` reads."""
