@@ -12,7 +12,7 @@ from chassisfmu.cli.parser import assignments
 
 ROADS = (
     "an ISO 8608 class (A to H), 'iso8608(C, seed=2)', 'bump(50 mm, 1 m)', 'circle(40 m)', "
-    "'straight(grade=0.05)', a profile or an OpenCRG file, or 'profile(FILE, unit=m)'"
+    "'straight(grade=0.05)', a profile or an OpenCRG file, 'profile(FILE, unit=m)', or 'centre_line(FILE, y=left)'"
 )
 Command = Callable[[argparse.Namespace], int | None]
 
