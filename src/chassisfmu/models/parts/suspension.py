@@ -90,9 +90,12 @@ def _per_track(unit: str, description: str) -> Output:
 
 
 def _lean_from_caster(caster: Scalar, outward_steer: Scalar) -> Scalar:
-    """The axle stays square to the steering axis, so tan(lean) = tan(caster) sin(steer). Series keep it quick."""
-    tangent = caster * (1 + caster**2 * (1 / 3 + 2 / 15 * caster**2)) * small_sin(outward_steer)
-    return tangent * (1 - tangent**2 * (1 / 3))
+    """The axle stays square to the steering axis, so tan(lean) = tan(caster) sin(steer).
+
+    Its series in the caster is quicker, and within 0.3 % up to 20 degrees.
+    """
+    sine = small_sin(outward_steer)
+    return caster * (sine + caster**2 * (sine * (1 - sine**2) * (1 / 3)))
 
 
 class Suspension(Model):
