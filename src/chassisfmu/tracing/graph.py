@@ -66,6 +66,8 @@ class Graph:
         simpler = self._simplified(operation, arguments)
         if simpler is not None:
             return simpler
+        if operation in ("fmin", "fmax") and self.static[arguments[1]] and not self.static[arguments[0]]:
+            arguments = arguments[::-1]  # They pass on a NaN only from their second operand.
         fields = operation, tuple(sorted(arguments) if operation in ("add", "mul") else arguments), detail
         number = self._numbers.get(fields)
         if number is None:
