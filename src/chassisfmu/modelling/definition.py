@@ -37,7 +37,7 @@ class Definition(Members):
     time: Signal
     der: Any
     _settle: Callable[[Sequence[str], Sequence[str], Mapping[str, Scalar]], None]
-    _solve: Callable[[Sequence[str], Callable[[], Sequence[Scalar]], Mapping[str, Scalar]], None]
+    _solve: Callable[[Sequence[str], Callable[[], Sequence[Scalar]], Mapping[str, Scalar | list[Scalar]]], None]
 
     def __init_subclass__(cls) -> None:
         """A host that states no solver setting takes it from those of its parts that do."""
@@ -89,9 +89,9 @@ class Definition(Members):
         self,
         adjust: Sequence[str],
         residuals: Callable[[], Sequence[Scalar]],
-        holding: Mapping[str, Scalar] | None = None,
+        holding: Mapping[str, Scalar | list[Scalar]] | None = None,
     ) -> None:
-        """In `initial`: as `settle`, but until the numbers that `residuals` returns are 0, each falling with its state.
+        """In `initial`: as `settle`, but until the numbers that `residuals` returns are 0.
 
         Where no such states lie near the present ones, those stay.
         """

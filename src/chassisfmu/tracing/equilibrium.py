@@ -1,7 +1,10 @@
 """Finding the equilibrium that a run starts in.
 
 Newton's method alone is lost where a tyre has lifted or a spring meets its stop. So a step that proves too bold is
-taken again as an implicit step of `friction x' = residual`, on which the model creeps towards rest.
+taken again more cautiously, in one of two ways:
+
+- From a guess that is near, only a share of the step is taken. That stays on the guess's side of a tyre's peak.
+- From one that may be far, it is an implicit step of `friction x' = residual`, on which the model creeps towards rest.
 
 The Jacobian is by differences. A symbolic one would be several times the size of the model, and of its compile time.
 """
@@ -11,10 +14,13 @@ from typing import NamedTuple
 
 import casadi
 
-from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
+from chassisfmu.modelling.maths import Scalar, Signal, column, maximum, signals, where
 from chassisfmu.tracing.graph import Graph
 
 _FIRST_FRICTION, _LEAST_FRICTION = 1e4, 1e-6
+_TRACE_OF_FRICTION = 1e-9  # keeps a state in place that nothing acts on, such as a lifted wheel's spin
+_SMALL_SHARE, _HOPELESS_LENGTH = 0.2, 20
+_NEAR_TRIES, _FAR_TRIES = 50, 2000
 _DIFFERENCE, _ABOVE_ROUNDING = 1e-5, 1e-10  # of an unknown's nominal, and of its value
 _CONVERGED = 1e-10  # of its size
 _NO_NUMBERS = ("cell", "index", "call", "inverse")
@@ -33,7 +39,7 @@ def find_root(
     guess: Sequence[Scalar],
     nominals: Sequence[float],
     causes: list[Signal],
-    max_tries: int,
+    is_near: bool,
 ) -> Root:
     """Return where the nodes `residuals`, which follow from the arguments `unknowns`, vanish.
 
@@ -46,7 +52,8 @@ def find_root(
     def residuals_at(trial: casadi.SX) -> casadi.SX:
         return column(graph.call(f"{name}_residuals", signals(trial) + context))
 
-    tries, friction, _, *present = carried = graph.arguments(name, 3 + count)
+    tries, caution, _, *points = carried = graph.arguments(name, 3 + 2 * count)
+    present, previous = points[:count], points[count:]
     x, identity = column(present), casadi.SX.eye(count)
     residual, sizes = residuals_at(x), 10 * column(nominals) + casadi.fabs(x)
     differences = _DIFFERENCE * column(nominals) + _ABOVE_ROUNDING * casadi.fabs(x)
@@ -54,28 +61,37 @@ def find_root(
         (residuals_at(x + offset) - residuals_at(x - offset)) / (2 * differences[i])
         for i, offset in enumerate(casadi.horzsplit(casadi.diag(differences)))
     ]
-    inverse = graph.inverse(friction.expression * identity - casadi.horzcat(*slopes))
+    friction, share = (casadi.SX(0), 1 / (1 + caution.expression)) if is_near else (caution.expression, casadi.SX(1))
+    inverse = graph.inverse((friction + _TRACE_OF_FRICTION) * identity - casadi.horzcat(*slopes))
 
     def length(change: casadi.SX) -> Signal:
         return Signal(casadi.norm_2(change / sizes))
 
     step = inverse @ residual
-    next_step = inverse @ (residuals_at(x + step) - friction.expression * step)
+    next_step = inverse @ (residuals_at(x + share * step) - friction * step)
     is_tiny = length(step) <= _CONVERGED
-    is_good = is_tiny | ((length(step) < 1) & (length(next_step) < 0.5 * length(step)))
-    is_found = is_tiny & (friction == 0)
-    eased = where(friction > _LEAST_FRICTION, friction / 4, 0)
-    improved = [
-        where(is_found, 0, tries - 1),
-        where(is_good, eased, where(friction > 0, 4 * friction, _FIRST_FRICTION)),
-        is_found,
-        *(where(is_good, old + change, old) for old, change in zip(present, signals(step), strict=True)),
-    ]
+    is_found = is_tiny & (caution == 0)
+    if is_near:
+        # Beyond a corner the Jacobian is no judge, so a small share that is short too is always taken.
+        is_modest = (Signal(share) < _SMALL_SHARE) & (length(share * step) < 1)
+        is_good = is_tiny | is_modest | (length(next_step) < Signal(1 - share / 4) * length(step))
+        new_caution = where(is_good, maximum((caution - 1) / 2, 0), 2 * caution + 1)
+    else:
+        is_good = is_tiny | ((length(step) < 1) & (length(next_step) < 0.5 * length(step)))
+        eased = where(caution > _LEAST_FRICTION, caution / 4, 0)
+        new_caution = where(is_good, eased, where(caution > 0, 4 * caution, _FIRST_FRICTION))
+    is_stranded = is_near & ~(length(step) < _HOPELESS_LENGTH)  # as on two wheels, where nothing holds the roll
+    places = list(zip(previous, present, signals(x + share * step), strict=True))
+    moved = [where(is_stranded, (old + now) / 2, where(is_good, new, now)) for old, now, new in places]
+    left = [where(is_good & ~is_stranded, now, old) for old, now, _ in places]
+    improved = [where(is_found, 0, tries - 1), new_caution, is_found, *moved, *left]
     arguments = {"guess": carried + context + causes}
     graph.define(name, arguments, {"improved": improved + signals(inverse)}, carried=len(carried))
 
-    _, _, is_found, *found = graph.call(name, [max_tries, 0, 0, *guess, *context, *causes])
-    return Root(found[:count], is_found, casadi.reshape(column(found[count:]), count, count))
+    _, _, is_found, *found = graph.call(
+        name, [_NEAR_TRIES if is_near else _FAR_TRIES, 0, 0, *guess, *guess, *context, *causes]
+    )
+    return Root(found[:count], is_found, casadi.reshape(column(found[2 * count :]), count, count))
 
 
 def _unchanging_operands(graph: Graph, roots: Sequence[int], unknowns: Sequence[int]) -> list[int]:

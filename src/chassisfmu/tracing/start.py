@@ -15,8 +15,6 @@ from chassisfmu.tracing.interface import ScalarVariable
 from chassisfmu.tracing.template import Pin
 from chassisfmu.tracing.wiring import Copy, Site, Wiring
 
-_MAX_TRIES, _OPTIONAL_TRIES = 2000, 100
-
 
 class _Computed(Slot):
     """What the equations give, with the states as they are when it is read."""
@@ -94,21 +92,23 @@ class Start:
         count, steady = len(_named(interface.states, adjust)), _named(interface.derivatives, until_steady)
         if count != len(steady):
             raise InputError(f"settle adjusts {count} states to make {len(steady)} steady; they must match")
-        self._solve(copy, adjust, lambda: [self._slot(copy, rate).get() for rate in steady], holding, is_optional=False)
+        self._solve(copy, adjust, lambda: [self._slot(copy, rate).get() for rate in steady], holding, is_near=False)
 
     def _solve(
         self,
         copy: Copy,
         adjust: Sequence[str],
         residuals: Callable[[], Sequence[Scalar]],
-        holding: Mapping[str, Scalar],
-        is_optional: bool = True,
+        holding: Mapping[str, Scalar | list[Scalar]],
+        is_near: bool = True,
     ) -> None:
-        """Without a root the states become NaN, which fails the start, or if it `is_optional` they stay as they are."""
+        """Without a root the states become NaN, which fails the start. If their guess `is_near`, they keep that."""
         graph, variables = self._graph, _named(copy.template.interface.states, adjust)
         slots = [self._slot(copy, variable) for variable in variables]
         guess, unknowns = [slot.value for slot in slots], graph.arguments(f"unknowns_{len(self._roots)}", len(slots))
-        self._holding = {site: value for name, value in holding.items() for site in _input_sites(copy, name)}
+        for name, value in holding.items():
+            sites = _input_sites(copy, name)
+            self._holding |= zip(sites, value if isinstance(value, list) else [value] * len(sites), strict=True)
         for slot, unknown in zip(slots, unknowns, strict=True):
             slot.value = unknown
         exact = graph.record(residuals())
@@ -116,12 +116,12 @@ class Start:
             raise InputError(f"{len(slots)} states are adjusted to make {len(exact)} numbers vanish; they must match")
         read = set(graph.reachable(exact))
         causes = graph.symbols(node for node in self._root.template.knowns.values() if node in read)
-        nominals, tries = [variable.nominal for variable in variables], _OPTIONAL_TRIES if is_optional else _MAX_TRIES
-        root = find_root(graph, unknowns, self._through_kernel(exact, read), guess, nominals, causes, tries)
+        nominals = [variable.nominal for variable in variables]
+        root = find_root(graph, unknowns, self._through_kernel(exact, read), guess, nominals, causes, is_near)
         self._roots.append((root, graph.record(unknowns), exact))
         self._holding = {}
         for slot, value, before in zip(slots, root.values, guess, strict=True):
-            slot.value = where(root.is_found, value, before if is_optional else math.nan)
+            slot.value = where(root.is_found, value, before if is_near else math.nan)
 
     def _through_kernel(self, residuals: list[int], read: set[int]) -> list[int]:
         """Return the residuals with the rates from the model's own kernel, if that serves. It is compiled for speed."""
