@@ -110,12 +110,12 @@ def test_no_wheel_locks_or_spins_unless_the_driver_is_told_to_let_it():
     assert slips(simulate(CAR, 2, parameters={"driver.max_slip": 10}, speed=stop, **options)).min() < -0.99
 
 
-def test_braking_on_split_friction_stays_straight_unless_the_wheel_is_held():
+def test_on_split_friction_the_one_pedal_brakes_as_the_slippery_side_allows():
     road, stop = straight(friction=(1, 0.2)), step(-20, at=0.5, offset=20)
-    steered = simulate(CAR, 3, 0.01, inputs=road, outputs=["Y", "RoadMu"], speed=stop)
-    held = simulate(CAR, 3, 0.01, inputs=[road, {"StrgAng": 0}], outputs=["Y"], speed=stop)
-    assert steered["RoadMu"][-1] == pytest.approx([1, 0.2, 1, 0.2])
-    assert (np.abs(steered["Y"]).max() < 0.2, held["Y"][-1] < -1) == (True, True)
+    result = simulate(CAR, 3, 0.01, inputs=road, outputs=["Y", "RoadMu", "vx"], speed=stop)
+    assert result["RoadMu"][-1] == pytest.approx([1, 0.2, 1, 0.2])
+    assert np.abs(result["Y"]).max() < 0.2
+    assert 0.7 < (result["vx"][200] - result["vx"][300]) / (0.2 * 9.81) < 1
 
 
 def test_the_limits_and_the_lift_and_a_start_from_another_speed():

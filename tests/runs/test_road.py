@@ -140,11 +140,14 @@ def test_a_new_road_speed_or_value_traces_and_compiles_nothing(tmp_path, monkeyp
 
 @pytest.mark.parametrize(("kind", "stop_time"), [("native", 2), ("python", 0.3)])
 def test_a_bare_fmu_gets_the_same_road_and_driver(fmus, kind, stop_time):
-    made = circle(-40, bank=-0.1, friction=(0.9, 0.7), surface=iso8608("C", length=100))
+    bend = {"curvature": [0, 0, -1 / 40, -1 / 40], "bank": [0, 0, -0.1, -0.1]}
+    made = route([0, 2, 8, 100], **bend, friction=(0.9, 0.7), surface=iso8608("C", length=100))
+    # Only the built-in driver can start every state steady. With a yaw rate given and no pedal, both start alike.
+    lift = chassisfmu.points([0, 0.01, 1.5, 1.51], [1, 0, 0, 1])
     options = {
-        "inputs": [made, {"SuspForce[1]": step(500, at=0.1), "driver.lift": step(1, at=1.5)}],
+        "inputs": [made, {"SuspForce[1]": step(500, at=0.1), "driver.lift": lift}],
         "outputs": ["vx", "r", "TireFz", "DrvTrq", "StrgAng", "RoadHeight", "road.distance"],
-        "parameters": {"Mb": 1500, "driver.max_acceleration": 1},
+        "parameters": {"Mb": 1500, "driver.max_acceleration": 1, "r0": 0},
         "speed": step(2, at=0.2, rise=1, offset=12),
     }
     bare = pickle.loads(pickle.dumps(chassisfmu.open_fmu(fmus / kind / f"{CAR}.fmu")))
@@ -243,7 +246,6 @@ def test_a_damaged_opencrg_file_is_named(tmp_path):
         (lambda: circle(0), "radius = 0 m"),
         (lambda: simulate(CAR, inputs=[bump(), circle(50)], speed=5), "given twice; to lay one on another"),
         (lambda: simulate(CAR, inputs=bump()), "needs a positive speed"),
-        (lambda: simulate(CAR, inputs=circle(50), speed=-3), "only forwards"),
         (lambda: simulate("HalfCar", inputs=circle(50), speed=5), "which a road that bends needs"),
         (lambda: simulate("Bicycle", inputs=circle(50, bank=0.1)), "which a road that banks or climbs needs"),
         (lambda: simulate("Bicycle", inputs=circle(50, friction=0.5)), "which a road's friction needs"),

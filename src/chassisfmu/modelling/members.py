@@ -1,8 +1,10 @@
 """A model's variables as attributes: `self.z`, `self.WhlPz[i]`, `self.Info.Toe[i]`, `self.wheel[i].load`."""
 
+import functools
 import linecache
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from types import FrameType
 from typing import Any, NamedTuple, SupportsIndex
 
@@ -190,3 +192,17 @@ def nested(flat: Mapping[str, object], prefix: str = "") -> dict[str, Any]:
         if dot:
             groups.setdefault(head, {})[rest] = member
     return members | {head: Group(prefix + head, nested(inner, f"{prefix}{head}.")) for head, inner in groups.items()}
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Array | list) else [value]
+
+
+def read(scope: object, name: str) -> list[Any]:
+    """Return the elements of the variable with this name, which may have dots."""
+    return listed(attrgetter(name)(scope))
+
+
+def assign(scope: object, name: str, values: list[Any]) -> None:
+    *groups, last = name.split(".")
+    setattr(functools.reduce(getattr, groups, scope), last, values if len(values) > 1 else values[0])

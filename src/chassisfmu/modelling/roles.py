@@ -25,6 +25,7 @@ class Role(NamedTuple):
 
 
 _INPUT, _RESULT, _START, _FIXED = (Input,), (Output, State), (Parameter,), (Parameter, Constant, Output)
+_OTHER_KEYWORDS = ("of", "motions", "steady_states")
 _ARRAY_SIZES = {"wheel": 4, "axle": 2}
 
 ROLES = {
@@ -52,7 +53,7 @@ ROLES = {
     "rear_distance": Role("m", _FIXED, "", "from that point to the rear axle"),
     "track_width": Role("m", _FIXED, "axle", "distance between the axle's wheels"),
     "wheel_radius": Role("m", _FIXED, "axle", "loaded radius, the lever of the tyre's force"),
-    "rolling_radius": Role("m", _FIXED, "wheel", "speed per spin rate when rolling freely; by default `wheel_radius`"),
+    "rolling_radius": Role("m", _FIXED, "wheel", "speed per spin rate with no slip, now; by default `wheel_radius`"),
     "drive_share": Role("1", _FIXED, "axle", "the axle's share of a driver's drive torque"),
     "brake_share": Role("1", _FIXED, "axle", "the axle's share of a driver's brake torque"),
     "steered": Role("1", _FIXED, "axle", "whether the axle steers; a driver needs the front one to"),
@@ -88,17 +89,28 @@ class Roles:
 
     They add to those of the base classes, and None takes an inherited one away.
     `of` names a part whose roles the model takes over, as far as its FMU shows their variables.
+    `steady_states` are those that stop changing in a steady cruise or bend. A run with a driver starts with them so.
     """
 
-    def __init__(self, *, of: str | None = None, motions: Sequence[Motion] | None = None, **names: str | None) -> None:
+    def __init__(
+        self,
+        *,
+        of: str | None = None,
+        motions: Sequence[Motion] | None = None,
+        steady_states: Sequence[str] = (),
+        **names: str | None,
+    ) -> None:
         for role, name in names.items():
             if role not in ROLES:
-                raise InputError(f"Roles: there is no role {role}; {suggestion(role, [*ROLES, 'of', 'motions'])}")
+                raise InputError(f"Roles: there is no role {role}; {suggestion(role, [*ROLES, *_OTHER_KEYWORDS])}")
             if not isinstance(name, str | None):
                 raise InputError(f'Roles: give {role} the name of a variable in quotes, like {role}="name"')
         if not all(isinstance(motion, Motion) for motion in motions or ()):
             raise InputError('Roles: write motions like [Motion("bounce", state="z", inertia="mass")]')
+        if isinstance(steady_states, str) or not all(isinstance(state, str) for state in steady_states):
+            raise InputError('Roles: write steady_states like ["vy", "r"]')
         self.of = of
+        self.steady_states = steady_states
         self.names = names
         self.motions = motions
 
@@ -109,6 +121,7 @@ class Casting:
 
     names: dict[str, str]
     motions: list[Motion]
+    steady_states: list[str]
 
 
 def casting_of(configuration: "Configuration") -> Casting:
@@ -122,18 +135,25 @@ def casting_of(configuration: "Configuration") -> Casting:
     ]
     for motion in stated.motions:
         problems += [f'motion "{motion.name}": {problem}' for problem in _motion_misfits(motion, declarations, layout)]
+    states = [name for name, declaration in declarations.items() if isinstance(declaration, State)]
+    problems += [
+        f"steady_states: {name} is no State; {suggestion(name, states)}"
+        for name in stated.steady_states
+        if name not in states
+    ]
     if "road_height" in stated.names and "road_depth" in stated.names:
         problems.append("give road_height or road_depth, not both; road_depth=None takes an inherited one away")
     if problems:
         raise InputError(*(f"{configuration.name} roles, {problem}" for problem in problems))
     # An array may be empty, as the steering is where no axle steers.
     names = {role: name for role, name in stated.names.items() if declarations[name].indices(layout)}
-    return Casting(names, stated.motions)
+    return Casting(names, stated.motions, stated.steady_states)
 
 
 def _stated(structure: Structure) -> Casting:
     names: dict[str, str | None] = {}
     motions: Sequence[Motion] = ()
+    steady_states: list[str] = []
     for base in reversed(structure.model.__mro__):
         own = vars(base).get("roles")
         if isinstance(own, Roles):
@@ -141,17 +161,20 @@ def _stated(structure: Structure) -> Casting:
                 taken = _taken_over(structure, own.of)
                 names |= taken.names
                 motions = taken.motions or motions
+                steady_states += taken.steady_states
             names |= own.names
+            steady_states += own.steady_states
             motions = motions if own.motions is None else own.motions
         elif own is not None and not isinstance(own, Declaration):
             raise InputError(f'{base.__name__} roles: write them like roles = Roles(speed="vx")')
-    return Casting({role: name for role, name in names.items() if name}, list(motions))
+    kept = {role: name for role, name in names.items() if name}
+    return Casting(kept, list(motions), list(dict.fromkeys(steady_states)))
 
 
 def _taken_over(host: Structure, part: str) -> Casting:
     """Return a part's roles under the host's names. An input that the host drives has none."""
     if part in host.absent:
-        return Casting({}, [])
+        return Casting({}, [], [])
     place = f'{host.model.__name__} roles, of="{part}"'
     if part not in host.parts:
         hint = suggestion(part, host.parts) if host.parts else f"declare it, like {part} = Part(FullVehicle)"
@@ -169,7 +192,8 @@ def _taken_over(host: Structure, part: str) -> Casting:
 
     own = _stated(placement.structure)
     names = {role: in_host(name) for role, name in own.names.items() if in_host(name)}
-    return Casting(names, [Motion(name, in_host(state), in_host(inertia)) for name, state, inertia in own.motions])
+    motions = [Motion(name, in_host(state), in_host(inertia)) for name, state, inertia in own.motions]
+    return Casting(names, motions, [in_host(state) for state in own.steady_states])
 
 
 def _misfit(role: Role, name: str, declarations: Mapping[str, Declaration], layout: object) -> str:

@@ -1,15 +1,14 @@
 """A car on a road with a driver, as one model. It is wired by roles, so it takes any car that declares them."""
 
-import functools
 from collections.abc import Mapping
-from operator import attrgetter
 
-from chassisfmu.modelling import Input, Model, Output, Part, Roles, Scalar
+from chassisfmu.modelling import Input, Model, Output, Part, Roles
 from chassisfmu.modelling.configuration import Configuration, Values, configure
-from chassisfmu.modelling.members import Array
+from chassisfmu.modelling.members import assign, listed, read
 from chassisfmu.modelling.roles import casting_of
 from chassisfmu.models.parts.driver import Driver
 from chassisfmu.models.parts.road import RoadUnderCar
+from chassisfmu.models.steady_start import start_steady
 from chassisfmu.surroundings.ports import APPLIED, FEEDS, SENSED, combined, with_length
 from chassisfmu.tracing.integration import longest_substep
 
@@ -31,20 +30,29 @@ class Surroundings(Model):
     road = Part(RoadUnderCar, inputs=_sensed(RoadUnderCar))
     driver = Part(Driver, inputs=[*_sensed(Driver), "target_speed", "lift"])
 
+    line_curvature = Output("1/m", "Curvature of the centre line beside the car", internal=True)
+    line_direction = Output("1", "Cosine and sine of its heading there", shape=2, internal=True)
+
     def equations(self) -> None:
         road, driver = self.road, self.driver
         road.look_ahead = driver.look_ahead
         driver.offset, driver.alignment, driver.curvature = road.offset, road.alignment, road.curvature
+        self.line_curvature = driver.curvature_here = road.curvature_here
+        self.line_direction = road.direction
 
 
 def with_surroundings(car: Configuration, values: Values | None = None) -> Configuration:
     """Return the car with a road and a driver. Its inputs stay, and add to what those two give."""
-    roles = casting_of(car).names
+    casting = casting_of(car)
+    roles = casting.names
     fed = {role: roles[role] for role in FEEDS if role in roles}
     inputs = {name: found for name, found in car.declarations.items() if isinstance(found, Input)}
 
     def equations(self: Model) -> None:
         _wire(self, roles, inputs)
+
+    def initial(self: Model) -> None:
+        start_steady(self, casting, car.declarations)
 
     members = {
         "__doc__": f"{car.name} on a road, with a driver.\n\nIts inputs add to what the road and the driver give.",
@@ -56,6 +64,7 @@ def with_surroundings(car: Configuration, values: Values | None = None) -> Confi
         **{APPLIED + name: _applied(inputs[name]) for name in fed.values()},
         "roles": Roles(of="driven_car", motions=None, **fed),
         "equations": equations,
+        "initial": initial,
     }
     own = {name: value for name, value in car.values.items() if not getattr(car.declarations[name], "derived", False)}
     return configure(type(f"Driven{car.name}", (Model,), members), {**own, **(values or {})})
@@ -70,25 +79,12 @@ def _wire(host: Model, roles: Mapping[str, str], inputs: Mapping[str, Input]) ->
     for port, declaration in Surroundings.declarations().items():
         _, is_sensed, role = port.partition(f".{SENSED}")
         if is_sensed and role in roles:
-            values = _read(host if roles[role] in inputs else car, roles[role])
-            _assign(surroundings, port, with_length(values, len(declaration.indices(None))))
+            values = read(host if roles[role] in inputs else car, roles[role])
+            assign(surroundings, port, with_length(values, len(declaration.indices(None))))
         elif is_sensed:
-            _assign(surroundings, port, with_length(_listed(declaration.default), len(declaration.indices(None))))
+            assign(surroundings, port, with_length(listed(declaration.default), len(declaration.indices(None))))
     for role, port in FEEDS.items():
         if role in roles:
-            total = combined(role, _read(host, roles[role]), _read(surroundings, port))
-            _assign(car, roles[role], total)
-            _assign(host, APPLIED + roles[role], total)
-
-
-def _listed(value: Scalar | Array | list[Scalar]) -> list[Scalar]:
-    return list(value) if isinstance(value, Array | list) else [value]
-
-
-def _read(scope: object, name: str) -> list[Scalar]:
-    return _listed(attrgetter(name)(scope))
-
-
-def _assign(scope: object, name: str, values: list[Scalar]) -> None:
-    *groups, last = name.split(".")
-    setattr(functools.reduce(getattr, groups, scope), last, values if len(values) > 1 else values[0])
+            total = combined(role, read(host, roles[role]), read(surroundings, port))
+            assign(car, roles[role], total)
+            assign(host, APPLIED + roles[role], total)

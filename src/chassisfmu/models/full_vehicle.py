@@ -25,7 +25,7 @@ from chassisfmu.models.parts.loads import Loads
 from chassisfmu.models.parts.sensor import Sensor
 from chassisfmu.models.parts.suspension import Suspension
 from chassisfmu.models.parts.tire import direction_of
-from chassisfmu.models.parts.vectors import sum_of_wheels, turned, vector
+from chassisfmu.models.parts.vectors import cross, sum_of_wheels, turned, vector
 from chassisfmu.models.parts.wheel import Wheel
 
 _WHEELS = ((1, 1, "front"), (2, 1, "front"), (3, 2, "rear"), (4, 2, "rear"))  # number, axle, end
@@ -119,7 +119,7 @@ class FullVehicle(Model):
         rear_distance="lr",
         track_width="TrackWidth",
         wheel_radius="WhlRadius",
-        rolling_radius="WhlRollRadius",
+        rolling_radius="TireEffectiveRadius",
         drive_share="DriveShare",
         brake_share="BrakeShare",
         steered="StrgEnByAxl",
@@ -137,6 +137,10 @@ class FullVehicle(Model):
         road_slope_x="RoadSlopeX",
         road_slope_y="RoadSlopeY",
         road_friction="RoadMu",
+        steady_states=[
+            *("Z", "roll", "pitch", "vy", "vz", "p", "q", "r"),
+            *("SuspTravel", "SuspRate", "WhlOmega", "TireSlipX", "TireSlipY"),
+        ],
         motions=[
             Motion("bounce", "Z", "Mb"),
             Motion("pitch", "pitch", "Iyy"),
@@ -153,21 +157,23 @@ class FullVehicle(Model):
         self.X, self.Y, self.psi = self.X0, self.Y0, self.psi0
         self.Z = -sum_of_wheels(list(self.RoadHeight)) / 4
         # Toe and camber give a rolling tyre a side force, and on a curved path that lifts or lowers the body.
-        rolls = self.wheel_path == "curved"
+        is_in_a_bend = self._starts_in_a_bend()
+        rolls = is_in_a_bend | (self.wheel_path == "curved")
         self.settle(
             adjust=("Z", "roll", "pitch", "SuspTravel"),
             until_steady=("vz", "p", "q", "SuspRate"),
             holding={"DrvTrq": 0, "BrkTrq": 0, "SuspForce": 0, "body.airspeed": self.vx0, "wheel.settling": rolls},
         )
 
-        grade = self._grade()
-        along_road = vector(1, 0, -grade) * (self.vx0 / sqrt(1 + grade**2)) + vector(0, self.vy0, 0)
+        grade, crossfall = self._road_tilt()
+        forward = self.vx0 / sqrt(1 + grade**2)
+        along_road = vector(forward, self.vy0, crossfall * self.vy0 - grade * forward)
         self.vx, self.vy, self.vz = self._to_body(along_road)
         self.p, self.q, self.r = self._to_body(vector(0, 0, self.r0))
-        is_in_a_bend = (self.vy0 != 0) | (self.r0 != 0)
         slip_per_toe = rolls * direction_of(self.vx0)
         self.TireSlipY = [
-            where(is_in_a_bend, wheel.steady_slip, slip_per_toe * wheel.straight_steer) for wheel in self.wheel
+            where(is_in_a_bend, wheel.steady_slip, slip_per_toe * toe)
+            for wheel, toe in zip(self.wheel, self.suspension.straight_steer, strict=True)
         ]
         self.TireSlipX = [wheel.free_slip for wheel in self.wheel]
         # From parameters alone, or an importer would see a loop through the powertrain as it initialises.
@@ -190,7 +196,7 @@ class FullVehicle(Model):
             wheel.body_response = body.response
             wheel.strut_force, wheel.steer = suspension.force[i], suspension.steer[i]
             wheel.camber, wheel.design_camber = suspension.camber[i], suspension.design_camber[i]
-            wheel.straight_steer, wheel.start_speed = suspension.straight_steer[i], self.vx0
+            wheel.start_speed, wheel.start_velocity = self.vx0, self._start_velocity(i)
             suspension.beyond_data[i] = wheel.beyond_data
 
         for sensor in self.sensor:
@@ -203,15 +209,31 @@ class FullVehicle(Model):
         body.airspeed = body.vx
         self.Mass = body.Mb + 2 * sum(self.WhlMass) + loads.mass
 
-    def _grade(self) -> Scalar:
-        """Return the road's rise along the heading, as far as its slopes and its heights agree.
+    def _starts_in_a_bend(self) -> Scalar:
+        return (self.vy0 != 0) | (self.r0 != 0)
+
+    def _start_velocity(self, i: int) -> list[Scalar]:
+        """Return a wheel's velocity in its own axes. On a straight start the steering acts only from then on."""
+        wheel, suspension = self.wheel[i], self.suspension
+        place = vector(wheel.axle_place[1], wheel.side * wheel.TrackWidth / 2, 0)
+        velocity = vector(self.vx0, self.vy0, 0) + cross(vector(0, 0, self.r0), place)
+        in_a_bend = turned(velocity, "z", suspension.steer[i], back=True)
+        straight = self.vx0, -self.vx0 * suspension.straight_steer[i]
+        return [where(self._starts_in_a_bend(), in_a_bend[axis], straight[axis]) for axis in (0, 1)]
+
+    def _road_tilt(self) -> tuple[Scalar, Scalar]:
+        """Return the road's rise along the heading, and its drop to the right."""
+        ahead, to_left = (cos(self.psi), sin(self.psi)), (sin(self.psi), -cos(self.psi))
+        return self._rise(ahead, np.array([1, 1, -1, -1])), self._rise(to_left, -np.array(_SIDES))
+
+    def _rise(self, direction: tuple[Scalar, Scalar], far_less_near: np.ndarray) -> Scalar:
+        """Return the road's rise in a direction, as far as its slopes and its heights agree.
 
         A slope alone is a bump under the wheel, and heights alone are a rig's posts.
         """
-        slope = sum_of_wheels(self.RoadSlopeX[:] * cos(self.psi) + self.RoadSlopeY[:] * sin(self.psi)) / 4
-        front_less_rear = np.array([1, 1, -1, -1])
-        run = front_less_rear @ (self.WhlX[:] * cos(self.psi) + self.WhlY[:] * sin(self.psi))
-        chord = front_less_rear @ self.RoadHeight[:] / run
+        slope = sum_of_wheels(self.RoadSlopeX[:] * direction[0] + self.RoadSlopeY[:] * direction[1]) / 4
+        run = far_less_near @ (self.WhlX[:] * direction[0] + self.WhlY[:] * direction[1])
+        chord = far_less_near @ self.RoadHeight[:] / run
         return clip(slope, minimum(chord, 0), maximum(chord, 0))
 
     def _to_body(self, level: np.ndarray) -> np.ndarray:

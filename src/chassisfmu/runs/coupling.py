@@ -22,6 +22,7 @@ from chassisfmu.surroundings.ports import FEEDS, OWN_PREFIXES, SENSED, combined,
 
 _INTERVAL = 1e-3  # s
 _STARTING_ROUNDS = 8  # The car settles on the road, which is looked up where that puts its wheels.
+_STEADY = 1e-3  # m/s² and rad/s²
 _BESIDE = 1 << 30  # added to the value references of the road's and the driver's variables
 
 
@@ -127,8 +128,34 @@ class CoupledInstance(Instance):
         self._given[self._varying] = drive.starts[:, 0]
         for _ in range(_STARTING_ROUNDS):
             self._exchange()
+        if self._beside.value("driver.starts_turning"):
+            self._start_turning()
         for fmi in (self.fmi, self._beside.fmi):
             fmi.exitInitializationMode()
+
+    def _start_turning(self) -> None:
+        """Find the sideslip and the steering of the steady turn. Of a built FMU's states, only those can be set."""
+        car, roles = self.fmu, self.fmu.roles
+        rates = [f"der({name})" for name in roles.among("lateral_speed", "yaw_rate")]
+        if not (self.value(roles["initial_yaw_rate"]) and all(rate in car for rate in rates)):
+            return
+        from scipy.optimize import root  # slow to import
+
+        lateral_speed, heading = (car.variables[roles[role]] for role in ("initial_lateral_speed", "initial_heading"))
+        speed, trim = self.value(roles["speed"]), self._beside.fmu.variables["driver.initial_trim"]
+        guess = [math.atan(self.get(lateral_speed) / speed), 0.0]
+        course = self.get(heading) + guess[0]
+
+        def unsteadiness(unknowns: Sequence[float]) -> list[float]:
+            self.set(lateral_speed, speed * math.tan(np.clip(unknowns[0], -1, 1)))
+            self.set(heading, course - unknowns[0])
+            self._beside.set(trim, unknowns[1])
+            for _ in range(_STARTING_ROUNDS):
+                self._exchange()
+            return [self.value(rate) for rate in rates]
+
+        found = root(unsteadiness, guess, method="lm", options={"eps": 1e-10})
+        unsteadiness(found.x if np.abs(found.fun).max() < _STEADY else guess)
 
     def _connect(self, drive: Drive) -> None:
         """`_given` holds the user's part of the inputs: first the car's, then those of the driver."""

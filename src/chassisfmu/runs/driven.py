@@ -11,6 +11,7 @@ from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.models.driven import with_surroundings
 from chassisfmu.runs import excitations
 from chassisfmu.runs.coupling import CoupledFmu
+from chassisfmu.runs.instance import Instance
 from chassisfmu.runs.journey import PATH_ROLES, PEDAL_ROLES, Journey
 from chassisfmu.runs.roads.road import Road
 from chassisfmu.runs.simulation import Experiment, Quantity, prepared, quantity
@@ -41,7 +42,8 @@ def driven(
     starts = Experiment(fmu, parameters=parameters, inputs=surface).starts
     starts |= journey.constant_speed(quantity("speed", speed, "m/s") or 0.0, starts)
     configuration = with_surroundings(car.recipe())
-    starts |= journey.driver_settings(starts, lambda name: starts.get(fmu.variables[name], configuration.values[name]))
+    with Instance(car) as instance:
+        starts |= journey.driver_settings(starts, lambda name: starts.get(fmu.variables[name], instance.value(name)))
 
     values: dict[str, Any] = {"road.samples": fmu.road_samples}
     for variable, value in starts.items():

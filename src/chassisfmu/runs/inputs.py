@@ -71,6 +71,7 @@ class Inputs:
 
     def _add_steering_wheel(self, value: Any) -> None:
         with naming(f"input {STEERING_WHEEL.name}"):
+            self._fmu.roles.need("the input steering_wheel", "steering", "steering_ratio")
             self.claim(front_wheels(self._fmu))
             self._add([STEERING_WHEEL], value)
         if STEERING_WHEEL in self.constants:

@@ -16,6 +16,7 @@ from chassisfmu.runs.driven_fmu import DrivenFmu, SurroundedFmu
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.roads.over_time import SPEED_OVER_ROAD
 from chassisfmu.runs.roads.road import Road
+from chassisfmu.runs.steering_wheel import check_front_steers
 from chassisfmu.surroundings.ports import OWN_PREFIXES
 
 PEDAL_ROLES = ("initial_speed", "speed", "mass", "wheel_radius", "wheel_speed", "drive_torque")
@@ -23,11 +24,7 @@ PLACE_ROLES = ("speed", "x", "y", "heading", "front_distance", "rear_distance")
 PATH_ROLES = (*PLACE_ROLES, "steering", "lateral_speed", "yaw_rate")
 WHEEL_ROLES = (*PLACE_ROLES, "wheel_x", "wheel_y", "road_height")
 POSE_ROLES = ("initial_x", "initial_y", "initial_heading")
-_REAR_CORNERING = 80.0  # m/s² per rad of slip, of a usual rear axle in a hard bend
-_MOST_SIDESLIP = 0.3  # rad
-_REVERSING = 0.5  # m/s; a logged standstill is noisy
 _LIGHT_HANDS = 0.15  # on a bare surface, so that the driver's steering stays out of the ride figures
-_GRAVITY = 9.81  # m/s²
 
 
 def split_road(fmu: Fmu, inputs: object) -> tuple[Road | None, list[object]]:
@@ -118,8 +115,6 @@ class Journey:
         can_get_going = self.is_looked_up and (line or any(torque in given for torque in torques))
         if np.max(speeds) <= 0 and not can_get_going:
             raise InputError("a road needs a positive speed; give speed= in Python, or --speed")
-        if line and line.curvature.any() and self._steers(given) and np.min(speeds) < -_REVERSING:
-            raise InputError(f"the driver follows a bend only forwards; to reverse, give {fmu.roles['steering']}")
 
     def _steers(self, given: Collection[Variable]) -> bool:
         fmu = self._fmu
@@ -142,15 +137,23 @@ class Journey:
         return SPEED_OVER_ROAD
 
     def constant_speed(self, speed: float, given: Collection[Variable]) -> dict[Variable, float]:
-        """Return what to set for a speed that is one number. A car without a driver just starts at it."""
-        setting = speed_setting(self._fmu)
+        """Return what to set for a speed that is one number. A car whose torque the user gives just starts at it."""
+        setting, roles = speed_setting(self._fmu), self._fmu.roles
         if setting and setting.causality == "parameter" and not self._can_follow(given):
+            if not any(variable in given for name in roles.among("drive_torque") for variable in self._fmu.find(name)):
+                self._refuse_speed(setting)
             variable = setting
         else:
             variable = self.speed_input()
         if variable in given:
             raise InputError(f"give the speed or {variable.name}, not both")
         return {variable: speed}
+
+    def _refuse_speed(self, initial_speed: Variable) -> None:
+        try:
+            self._fmu.roles.need("a driver who holds speed=", *PEDAL_ROLES)
+        except InputError as error:
+            raise InputError(f"{error}. To start at a speed and not hold it, set {initial_speed.name}") from None
 
     def _can_follow(self, given: Collection[Variable]) -> bool:
         roles = self._fmu.roles
@@ -185,6 +188,8 @@ class Journey:
             settings |= {"road.follows_car": not steers, "driver.firmness": _LIGHT_HANDS}
         elif line:
             settings |= self._start_on_line(first_values)
+            if steers and line.curvature.any():
+                check_front_steers(fmu, value_of)
             if steers:
                 settings |= self._start_in_bend(settings, first_values, value_of)
         found = {fmu.variables[name]: float(value) for name, value in settings.items()}
@@ -210,19 +215,18 @@ class Journey:
     def _start_in_bend(
         self, settings: Mapping[str, float], given: Mapping[Variable, float], value_of: Callable[[str], float]
     ) -> dict[str, float]:
-        """Where the line bends at the start, the car is turning already, with about the sideslip that this takes."""
+        """Unless the user says how the car moves at the start, it is turning as the line does.
+
+        These values leave the tyres without slip. From there the steady turn is found on the near side of their peak.
+        """
         fmu, roles, setting = self._fmu, self._fmu.roles, speed_setting(self._fmu)
         assert self.road and self.road.line
         names = roles.among("initial_yaw_rate", "initial_lateral_speed", "initial_heading")
         if setting is None or len(names) < 3 or any(fmu.variables[name] in given for name in names):
             return {}
         line = self.road.line
-        curvature, bank = (line.at(settings.get("road.start", 0), values) for values in (line.curvature, line.bank))
-        if curvature == 0:
-            return {}
+        curvature = line.at(settings.get("road.start", 0), line.curvature)
         speed = given.get(setting, settings.get(setting.name, value_of(setting.name)))
-        unbanked = speed**2 * curvature - _GRAVITY * math.tan(bank)
-        sideslip = value_of(roles["rear_distance"]) * curvature - unbanked / _REAR_CORNERING
-        sideslip = min(max(sideslip, -_MOST_SIDESLIP), _MOST_SIDESLIP)
+        sideslip = math.atan(value_of(roles["rear_distance"]) * curvature)
         start = speed * curvature, speed * math.tan(sideslip), settings[names[2]] - sideslip
-        return dict(zip(names, start, strict=True))
+        return {"driver.starts_turning": True, **dict(zip(names, start, strict=True))}

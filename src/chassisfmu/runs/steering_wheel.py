@@ -1,9 +1,11 @@
 """The input `steering_wheel`, which any model with a steering ratio takes in place of its front wheels' angle."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from chassisfmu.errors import InputError
 from chassisfmu.runs.fmu import Fmu, Variable
 from chassisfmu.runs.instance import Drive, Instance
 
@@ -12,14 +14,25 @@ STEERING_WHEEL = Variable("steering_wheel", -2, "Real", "input", "rad", "", True
 
 
 def front_wheels(fmu: Fmu) -> list[Variable]:
-    steering, _ = fmu.roles.need("the input steering_wheel", "steering", "steering_ratio")
-    return fmu.find(steering)[:2]
+    return fmu.find(fmu.roles["steering"])[:2]
+
+
+def check_front_steers(fmu: Fmu, value_of: Callable[[str], float]) -> None:
+    """`value_of` reads one of the car's properties."""
+    for name in fmu.roles.among("steered"):
+        front = fmu.find(name)[0].name
+        if not value_of(front):
+            raise InputError(
+                f"{fmu.name} does not steer its front wheels ({front} is 0), which a steering wheel turns; "
+                f"give {fmu.roles['steering']} itself"
+            )
 
 
 def geared(instance: Instance, drive: Drive) -> Drive:
     """Return the drive with the front wheels' angles in place of the steering wheel's."""
     if STEERING_WHEEL not in drive.inputs:
         return drive
+    check_front_steers(instance.fmu, instance.value)
     wheels, row = front_wheels(instance.fmu), drive.inputs.index(STEERING_WHEEL)
     ratio = instance.value(instance.fmu.roles["steering_ratio"])
     starts, ends = (

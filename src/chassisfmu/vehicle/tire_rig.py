@@ -39,6 +39,7 @@ class _SettledTire(MagicFormula):
         self, slide_x: Scalar, slide_y: Scalar, friction: Scalar, relax_x: Scalar, relax_y: Scalar
     ) -> tuple[Scalar, Scalar]:
         self.der.SlipX = self.der.SlipY = 0
+        self.steady_slip = self.SlipY
         return self.SlipX, self.SlipY
 
 

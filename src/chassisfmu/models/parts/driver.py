@@ -1,12 +1,14 @@
-from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar, State, clip, maximum, minimum, where
+from functools import reduce
+
+from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar, State, clip, maximum, minimum, sqrt, where
 from chassisfmu.modelling.members import Array
 from chassisfmu.models.parts.vectors import sum_of_wheels
 
 # The feet ask for an acceleration, and the hands for a curvature. Mass and wheelbase turn these into torque and angle,
 # so the same numbers suit any car.
-_SPEED_GAIN = 4.0  # 1/s
+_SPEED_GAIN = 2.5  # 1/s
 _TARGET_LAG = 0.07  # s, over which the target's rate is taken
-_LEARNING_RATE = 6.0  # 1/s, of what drag, hills and bends add to the acceleration
+_LEARNING_RATE = 3.5  # 1/s, of what drag, hills and bends add to the acceleration
 _USUAL_ROLLING_LOSS = 0.12  # m/s², the driver's first guess
 _STANDSTILL = 0.1  # m/s; below this target the brakes hold the car
 _HOLDING = 3.0  # m/s², beyond what the slope takes
@@ -19,17 +21,24 @@ _REAR_BRAKING_SLIP = 0.4  # of max_slip; the rear tyres must keep their grip sid
 _USUAL_CORNERING = 130.0  # m/s² per rad of slip
 _RETURN_RATE = 3.0  # rad/s, of the way back to the path
 _RETURN_DAMPING = 1.2
+# Near its limit a car's path lags far behind its nose. Steering into a slide keeps the way back stable even then.
+_CATCHING = 2.0  # against _RETURN_DAMPING
+_GETTING_USED = 8.0  # s, after which a slide that lasts is taken for the car's usual attitude
 _SHORTEST_RETURN = 2.0  # wheelbases
 _STEEPEST_RETURN = 1.0  # rad
-_CORRECTION_SPEED = 4.0  # m/s; a yaw rate's error is steered against as if the car went this fast
+_CORRECTION_SPEED = 5.0  # m/s; a yaw rate's error is steered against as if the car went this fast
 _TRIM_RATE = 3.0  # 1/s
+_AIM_OFF_RATE = 0.03  # of the return rate
+_SMALL_OFFSET = 0.05  # m; a larger one is a passing error, and no bias
 _MOST_SLIP_ANGLE = 0.25  # rad
 _FULL_LOCK = 0.7  # rad
 _OFF_PATH = 2.0  # m
+_NO_LIMIT = 1e12  # N
+_WHEELS = ((1, 1, -1), (2, 1, 1), (3, 2, -1), (4, 2, 1))  # number, axle, side
 
 
 class Driver(Model):
-    """A driver who follows a speed with drive and brake torque, and the road's centre line with the front wheels."""
+    """A driver who follows a speed and the road's centre line with one accelerator, brake pedal and steering wheel."""
 
     target_speed = Input("m/s", "Speed that the driver follows; negative reverses")
     lift = Input("1", "At 1 the driver's feet are off both pedals", min=0, max=1)
@@ -47,26 +56,34 @@ class Driver(Model):
     car_rear_distance = Input("m", "Distance from the car's centre to its rear axle", default=1)
     car_track_width = Input("m", "Distance between the axle's wheels", shape=2)
     car_wheel_radius = Input("m", "Radius of the axle's wheels", default=0.3, shape=2)
-    car_rolling_radius = Input("m", "Speed per spin rate of the free wheel; 0 stands for its radius", shape=4)
+    car_rolling_radius = Input("m", "Speed per spin rate with no slip; 0 stands for its radius", shape=4)
     car_drive_share = Input("1", "The axle's share of the drive torque", default=0.5, shape=2)
     car_brake_share = Input("1", "The axle's share of the brake torque", default=[0.65, 0.35], shape=2)
     car_steered = Input("1", "Whether the axle steers", default=[1, 0], shape=2)
     offset = Input("m", "Distance of the car to the right of the path")
     alignment = Input("1", "Cosine and sine of the car's heading against the path", default=[1, 0], shape=2)
     curvature = Input("1/m", "Curvature of the path at look_ahead; positive is right")
+    curvature_here = Input("1/m", "Curvature of the path beside the car")
 
     drives = Parameter("1", "The drive demand goes straight to the wheels", type="Boolean", default=True)
     brakes = Parameter("1", "The brake demand goes straight to the wheels", type="Boolean", default=True)
     steers = Parameter("1", "The driver follows the road's centre line", type="Boolean", default=True)
-    firmness = Parameter("1", "How tightly the driver holds the path", default=1, min=0.01, max=1)
+    firmness = Parameter("1", "How tightly the driver holds the path", default=1, min=0.01, max=2)
+    pedal_gain = Parameter("1", "How tightly the driver holds the speed", default=1, min=0.1, max=2)
     max_acceleration = Parameter("m/s2", "The most that the driver asks for", default=30, min=0)
     max_deceleration = Parameter("m/s2", "The most braking that the driver asks for", default=30, min=0)
-    max_slip = Parameter("1", "Slip at which the driver has eased off a wheel; 10 lets it lock", default=0.15, min=0.01)
+    max_slip = Parameter("1", "Slip of any wheel at which a pedal is fully eased; 10 never", default=0.15, min=0.01)
+    starts_turning = Parameter(
+        "1", "The run starts in the steady turn that the line asks for, whatever its yaw and sideslip", type="Boolean"
+    )
+    initial_trim = Parameter("rad", "Steering that the driver adds from the start")
 
     lagged_target = State("m/s", "The target of a moment ago", output=False)
     expected_speed = State("m/s", "The speed that the torques and the loss should have led to", output=False)
     loss = State("m/s2", "Deceleration that the driver has learnt to make up for", output=False)
     trim = State("rad", "Steering that the driver has learnt to add", output=False, nominal=0.1)
+    familiar_slip = State("rad", "Slip of the rear tyres that the driver has got used to", output=False, nominal=0.1)
+    aim_off = State("m", "How far left of the path the driver has learnt to aim", output=False)
 
     drive_demand = Output("N.m", "Drive torque that the driver asks for, at all wheels together")
     brake_demand = Output("N.m", "Brake torque that the driver asks for, at all wheels together")
@@ -83,6 +100,7 @@ class Driver(Model):
 
     def initial(self) -> None:
         self.lagged_target, self.expected_speed = self.target_speed, self.car_speed
+        self.trim, self.familiar_slip = self.initial_trim, self._unexpected_rear_slip()
         # Drag and slope act at once. Rolling resistance comes only as the tyres' slip builds up.
         self.loss = _USUAL_ROLLING_LOSS * _direction(self.target_speed) - self.car_longitudinal_acceleration
 
@@ -92,18 +110,22 @@ class Driver(Model):
 
     def _follow_speed(self) -> None:
         speed, target, mass = self.car_speed, self.target_speed, self.car_mass
-        radii = [self.car_wheel_radius[axle] for axle in (1, 1, 2, 2)]
+        radii = [self.car_wheel_radius[axle] for _, axle, _ in _WHEELS]
         self.der.lagged_target = target_rate = (target - self.lagged_target) / _TARGET_LAG
         direction = _direction(target)
-        wanted = target_rate + _SPEED_GAIN * (target - speed)
+        wanted = target_rate + self.pedal_gain * _SPEED_GAIN * (target - speed)
         onwards = clip(direction * wanted, -self.max_deceleration, self.max_acceleration) + direction * self.loss
         stopping = maximum(minimum(abs(wanted), self.max_deceleration), _HOLDING + abs(self.loss))
 
         others_braking = sum_of_wheels(self.car_brake_torque[:] / radii) / mass
         feet = (1 - self.lift) * (1 - self.brakes * clip(others_braking / _LIGHTEST_BRAKING, 0, 1))
-        driving = feet * mass * direction * maximum(onwards, 0)
-        braking = feet * mass * (maximum(-onwards, 0) + (1 - abs(direction)) * stopping)
-        drive, brake = zip(*(self._wheel_torques(i, driving, braking) for i in (1, 2, 3, 4)), strict=True)
+        slips = [self._slip(*wheel) for wheel in _WHEELS]
+        driving = self._eased_drive(feet * mass * direction * maximum(onwards, 0), slips)
+        braking = self._eased_braking(feet * mass * (maximum(-onwards, 0) + (1 - abs(direction)) * stopping), slips)
+        drive, brake = (
+            [force * _wheel_share(shares, axle) * self.car_wheel_radius[axle] for _, axle, _ in _WHEELS]
+            for force, shares in ((driving, self.car_drive_share), (braking, self.car_brake_share))
+        )
         self.drive_demand, self.brake_demand = sum_of_wheels(drive), sum_of_wheels(brake)
         self.drive_torque[:] = [self.drives * torque for torque in drive]
         self.brake_torque[:] = [self.brakes * torque for torque in brake]
@@ -111,50 +133,76 @@ class Driver(Model):
         # It learns from the torque that really acts, so nothing winds up while a wheel or an engine is at its limit.
         pushing = sum_of_wheels((self.drive_torque[:] + self.car_drive_torque[:]) / radii) / mass
         slowing = sum_of_wheels(self.brake_torque[:] / radii) / mass + others_braking
-        surprise = speed - self.expected_speed
-        self.der.expected_speed = pushing - _direction(speed) * slowing - self.loss + 2 * _LEARNING_RATE * surprise
-        self.der.loss = -feet * abs(direction) * _LEARNING_RATE**2 * surprise
+        surprise, rate = speed - self.expected_speed, self.pedal_gain * _LEARNING_RATE
+        self.der.expected_speed = pushing - _direction(speed) * slowing - self.loss + 2 * rate * surprise
+        self.der.loss = -feet * abs(direction) * rate**2 * surprise
 
-    def _wheel_torques(self, i: int, driving: Scalar, braking: Scalar) -> tuple[Scalar, Scalar]:
-        """Return a wheel's drive and brake torque for these forces on the car, eased off as the wheel slips."""
-        axle, side = (1, 1, 2, 2)[i - 1], (-1, 1, -1, 1)[i - 1]
-        radius = self.car_wheel_radius[axle]
+    def _slip(self, wheel: int, axle: int, side: int) -> Scalar:
+        """Return how much faster the tread moves than the road, as a share of what the driver allows."""
         over_road = self.car_speed - self.car_yaw_rate * side * self.car_track_width[axle] / 2
         if axle == 1:
             angle = self.car_steered[1] * self.car_steering + self.steering
             over_road = over_road * (1 - angle**2 / 2) + self._front_sideways_speed() * (angle - angle**3 / 6)
         allowed = self.max_slip * maximum(abs(self.car_speed), _LOWEST_SLIP_SPEED)
-        rolling_radius = where(self.car_rolling_radius[i] > 0, self.car_rolling_radius[i], radius)
-        slip = (self.car_wheel_speed[i] * rolling_radius - over_road) * (1 / allowed)
-        most = _FREE_ROLLING_LIMIT * self.car_mass / 4
-        forwards, backwards = most * maximum(1 - slip, 0), most * maximum(1 + slip, 0)
-        drive = clip(driving * _wheel_share(self.car_drive_share, axle), -backwards, forwards)
-        braking_slip = -_direction(self.car_speed) * slip / (1 if axle == 1 else _REAR_BRAKING_SLIP)
-        braking_limit = most * maximum(1 - braking_slip, 0)
-        brake = minimum(braking * _wheel_share(self.car_brake_share, axle), braking_limit)
-        return drive * radius, brake * radius
+        radius = where(self.car_rolling_radius[wheel] > 0, self.car_rolling_radius[wheel], self.car_wheel_radius[axle])
+        return (self.car_wheel_speed[wheel] * radius - over_road) * (1 / allowed)
+
+    def _eased_drive(self, force: Scalar, slips: list[Scalar]) -> Scalar:
+        shares = self.car_drive_share
+        return clip(force, -self._most_force(shares, [-slip for slip in slips]), self._most_force(shares, slips))
+
+    def _eased_braking(self, force: Scalar, slips: list[Scalar]) -> Scalar:
+        locking = [
+            -_direction(self.car_speed) * slip / (1 if axle == 1 else _REAR_BRAKING_SLIP)
+            for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True)
+        ]
+        return minimum(force, self._most_force(self.car_brake_share, locking))
+
+    def _most_force(self, shares: Array, slips: list[Scalar]) -> Scalar:
+        """Return the most that a pedal may ask for the whole car. The wheel that has least to spare decides."""
+        limits = []
+        for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True):
+            share = _wheel_share(shares, axle)
+            without_slip = _FREE_ROLLING_LIMIT * self.car_mass / 4 / maximum(share, 1e-9)
+            limits.append(where(share > 0, without_slip * maximum(1 - slip, 0), _NO_LIMIT))
+        return reduce(minimum, limits)
 
     def _steer(self) -> None:
         wheelbase = self.car_front_distance + self.car_rear_distance
-        speed = maximum(self.car_speed, 0)
-        per_speed = 1 / maximum(speed, 1)
-        self.look_ahead = speed**2 / _USUAL_CORNERING - self.car_rear_distance
+        forward, sideways, yaw_rate = self.car_speed, self.car_lateral_speed, self.car_yaw_rate
+        speed = sqrt(forward**2 + sideways**2 + 1e-12)
+        per_speed = 1 / maximum(abs(forward), 1)
+        direction = clip(forward, -1, 1)
+        self.look_ahead = direction * forward**2 / _USUAL_CORNERING - self.car_rear_distance
 
-        drift = (self.car_speed * self.alignment[2] + self.car_lateral_speed * self.alignment[1]) * per_speed
+        # In reverse the car's centre first swings the wrong way, so the driver goes by its heading alone.
+        sideways = where(forward < 0, self.car_rear_distance * forward * self.curvature, sideways)
+        drift = (forward * self.alignment[2] + sideways * self.alignment[1]) * per_speed
         per_length = minimum(self.firmness * _RETURN_RATE * per_speed, 1 / (_SHORTEST_RETURN * wheelbase))
-        aim = clip(self.offset * per_length, -_STEEPEST_RETURN, _STEEPEST_RETURN)
-        curvature = self.curvature - (aim + 2 * _RETURN_DAMPING * drift) * per_length
+        aim = clip((self.offset + self.aim_off) * per_length, -_STEEPEST_RETURN, _STEEPEST_RETURN)
+        slide = self._unexpected_rear_slip() - self.familiar_slip
+        curvature = self.curvature - (aim + 2 * _RETURN_DAMPING * drift - _CATCHING * slide) * per_length
+        self.der.familiar_slip = slide / _GETTING_USED
 
-        yaw_error = (speed * curvature - self.car_yaw_rate) * minimum(speed, 1)
-        correction = self.firmness**2 * wheelbase / _CORRECTION_SPEED * yaw_error
+        yaw_error = speed * curvature * abs(direction) - yaw_rate * direction
+        correction = self.firmness * minimum(self.firmness, 1) * wheelbase / _CORRECTION_SPEED * yaw_error
         wanted = wheelbase * curvature + correction + self.trim
-        rolling = self._front_sideways_speed() * per_speed
+        rolling = self._front_sideways_speed() * per_speed * direction
         slack = _MOST_SLIP_ANGLE + _FULL_LOCK * per_speed**2
         angle = clip(clip(wanted, rolling - slack, rolling + slack), -_FULL_LOCK, _FULL_LOCK)
         has_hands_on = self.steers * self.car_steered[1]
         self.steering = has_hands_on * angle
         self.off_path = has_hands_on * abs(self.offset) > _OFF_PATH
         self.der.trim = has_hands_on * _TRIM_RATE * (correction + angle - wanted)
+        noticed = clip(self.offset, -_SMALL_OFFSET, _SMALL_OFFSET)
+        self.der.aim_off = has_hands_on * _AIM_OFF_RATE * per_length * abs(forward) * noticed
+
+    def _unexpected_rear_slip(self) -> Scalar:
+        speed = maximum(self.car_speed, 0)
+        sliding = self.car_lateral_speed - self.car_yaw_rate * self.car_rear_distance
+        slip = sliding * speed / maximum(speed, _LOWEST_SLIP_SPEED) ** 2
+        # By the speed that the driver expects, which is 0 while the car takes up its start.
+        return slip + maximum(self.expected_speed, 0) ** 2 * self.curvature_here / _USUAL_CORNERING
 
     def _front_sideways_speed(self) -> Scalar:
         return self.car_lateral_speed + self.car_yaw_rate * self.car_front_distance

@@ -76,10 +76,11 @@ class MagicFormula(Tire):
         self.free_slip = free_ratio * direction_of(self.start_speed)
         self.rolling_radius = standing.rolling_radius(free_radius, abs(self.start_speed)) / (1 + free_ratio)
         self.loaded_radius = self.radius - self.compression
+        self.EffectiveRadius = formula.rolling_radius(free_radius, speed)
 
         (now_x, now_y), (nominal_x, nominal_y) = formula.relaxation_lengths(), stated.relaxation_lengths()
         slip_x, slip_y = self.relaxed_slips(
-            slide_x=self.spin * formula.rolling_radius(free_radius, speed) - self.forward,
+            slide_x=self.spin * self.EffectiveRadius - self.forward,
             slide_y=-self.sideways,
             friction=self.Mu,
             relax_x=self.RelaxX * self._relaxation_factor(now_x / nominal_x),

@@ -76,6 +76,12 @@ class RoadUnderWheel(Model):
     slope_x = Output("1", "Rise of the road under the wheel per metre along X")
     slope_y = Output("1", "Rise of the road under the wheel per metre along Y")
     friction = Output("1", "Factor of the road under the wheel on the tyre's friction")
+    beside_surface = Output(
+        "1",
+        "The wheel is beside the width that the road's surface has heights for",
+        type="Boolean",
+        warning="this wheel left the measured width of the road, and got the height of its edge",
+    )
 
     def equations(self) -> None:
         anchor = _Anchor.of(list(self.anchor))
@@ -96,6 +102,7 @@ class RoadUnderWheel(Model):
         """Return the mean height over the patch, and its rise along and across the road."""
         header = Header.of(list(self.header))
         column, to_right, aside = _cell(header.across, offset)
+        self.beside_surface = (header.across.cells > 1) & (aside != 0)  # One cell is two tracks, of any width.
         middle = _wrapped(header.along, distance)
         rear = self._section(header, 1, middle - self.patch / 2, column)
         front = self._section(header, 2, middle + self.patch / 2, column)
@@ -148,6 +155,8 @@ class RoadUnderCar(Model):
     offset = Output("m", "Distance of the car to the right of the centre line")
     alignment = Output("1", "Cosine and sine of the car's heading against the centre line", shape=2, internal=True)
     curvature = Output("1/m", "Curvature of the centre line ahead; positive is right", internal=True)
+    curvature_here = Output("1/m", "Curvature of the centre line beside the car", internal=True)
+    direction = Output("1", "Cosine and sine of the centre line's heading beside the car", shape=2, internal=True)
 
     wheel = Part(RoadUnderWheel, each=4, prefix="")
 
@@ -163,7 +172,8 @@ class RoadUnderCar(Model):
         turn = where(self.follows_car, heading[0], 1), where(self.follows_car, heading[1], 0)
         ahead, self.offset, _ = centre.locate(x, y)
         self.distance = centre.distance + ahead
-        along_x, along_y = _turned(centre.line.cos, centre.line.sin, *turn)
+        self.curvature_here = centre.line.curvature
+        self.direction[:] = along_x, along_y = _turned(centre.line.cos, centre.line.sin, *turn)
         self.alignment[:] = _turned(*heading, along_x, -along_y)
 
         for i, wheel in enumerate(self.wheel, 1):

@@ -26,7 +26,7 @@ class SimpleTire(Tire):
 
     def equations(self) -> None:
         self.Fz = self.load()
-        self.loaded_radius = self.rolling_radius = self.radius
+        self.loaded_radius = self.rolling_radius = self.EffectiveRadius = self.radius
         self.free_slip = 0
         self.rolling_torque = self.RollRes * self.radius * self.Fz
 

@@ -54,10 +54,12 @@ class Tire(Model):
     Fx = Output("N", "Force of the road on the tyre, along the wheel")
     Fy = Output("N", "Force of the road on the tyre, across the wheel; positive is right")
     Fz = Output("N", "Load on the tyre", min=0)
+    EffectiveRadius = Output("m", "Speed per spin rate at which the tread does not slide, at the present load")
     Mx = Output("N.m", "Overturning moment on the tyre", internal=True)
     Mz = Output("N.m", "Aligning moment on the tyre", internal=True)
     rolling_torque = Output("N.m", "Size of the torque that resists rolling", min=0, internal=True)
     loaded_radius = Output("m", "Lever of Fx and Fy about the wheel centre", internal=True)
+    steady_slip = Output("1", "The SlipY that the tyre tends to", internal=True)
     # These two are for the start. They may follow from static_load and start_speed, and from no other input.
     free_slip = Output("1", "SlipX at which the tyre neither drives nor brakes", internal=True)
     rolling_radius = Output("m", "Speed per spin rate at that slip", internal=True)
@@ -81,11 +83,12 @@ class Tire(Model):
         renewal = maximum(speed, sqrt(slide_x**2 + slide_y**2 + 1e-24) / slip_limit)
         self.der.SlipX = (slide_x - renewal * self.SlipX) / relax_x
         self.der.SlipY = (slide_y - renewal * self.SlipY) / relax_y
+        self.steady_slip = slide_y / maximum(speed, _REVERSAL_SPEED)
 
         damping_time = _RESTING_DAMPING_TIME / (1 + (self.forward / _DAMPING_FADE_SPEED) ** 2)
         return (
             self.SlipX + damping_time * self.der.SlipX + self.settling * self.free_slip,
-            self.SlipY + damping_time * self.der.SlipY + self.settling * slide_y / maximum(speed, _REVERSAL_SPEED),
+            self.SlipY + damping_time * self.der.SlipY + self.settling * self.steady_slip,
         )
 
     def direction(self) -> Scalar:

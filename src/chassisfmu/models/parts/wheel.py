@@ -10,7 +10,6 @@ from chassisfmu.models.parts.wheel_path import CurvedPath, StraightPath
 
 # A brake that is strong enough takes the last of the wheel's spin away with this time constant.
 _STICKING_TIME = 0.005  # s
-_LOWEST_SLIP_SPEED = 1.0  # m/s
 
 
 class Wheel(Model):
@@ -40,9 +39,9 @@ class Wheel(Model):
     steer = Input("rad", "Angle to the body's x axis without compliance; positive is right")
     camber = Input("rad", "Camber without compliance; positive is top outboard")
     design_camber = Input("rad", "Camber at the design position, at the present steering angle")
-    straight_steer = Input("rad", "`steer` if the steering were straight")
     start_speed = Input("m/s", "Speed at which the run starts")
-    settling = Input("1", "1 while the start's equilibrium is sought, as if on a belt at start_speed", optional=True)
+    start_velocity = Input("m/s", "Velocity over the road at the start, along the wheel and to its right", shape=2)
+    settling = Input("1", "1 while the start's equilibrium is sought, as if on a belt at start_velocity", optional=True)
 
     TrackWidth = Parameter("m", "Distance between the axle's wheels", default=1.56, min=0.01)
     WhlMass = Parameter("kg", "Unsprung mass of one wheel", default=42, min=0.1)
@@ -121,16 +120,16 @@ class Wheel(Model):
         tire.static_load = (self.carried_mass + self.WhlMass) * self.gravity
         tire.start_speed, tire.settling = self.start_speed, self.settling
 
-        belt_speed = self.settling * self.start_speed
+        belt_forward, belt_sideways = self.start_velocity[:] * self.settling
         forward, sideways, tire.compression_rate = contact.sliding
-        tire.forward, tire.sideways = forward + belt_speed, sideways - belt_speed * self.straight_steer
-        tire.spin = self.WhlOmega + belt_speed / tire.rolling_radius
+        tire.forward, tire.sideways = forward + belt_forward, sideways + belt_sideways
+        tire.spin = self.WhlOmega + belt_forward / tire.rolling_radius
         tire.compression, tire.inclination = contact.compression, contact.body_roll + self.side * camber
 
         contact.tire_force, contact.tire_moment = (tire.Fx, tire.Fy, tire.Fz), (tire.Mx, tire.Mz)
         contact.loaded_radius = tire.loaded_radius
         self.free_slip, self.WhlRollRadius = tire.free_slip, tire.rolling_radius
-        self.steady_slip = -sideways / maximum(abs(forward), _LOWEST_SLIP_SPEED)
+        self.steady_slip = tire.steady_slip
 
     def _spin(self) -> None:
         unbraked = self.DrvTrq - self.tire.Fx * self.tire.loaded_radius

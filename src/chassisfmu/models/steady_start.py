@@ -1,0 +1,72 @@
+"""Starting a car with a driver in the steady cruise or turn that it is asked for."""
+
+from collections.abc import Mapping
+
+from chassisfmu.modelling import Model, Scalar, State, where
+from chassisfmu.modelling.members import read
+from chassisfmu.modelling.roles import Casting
+from chassisfmu.modelling.variables import Declaration
+
+_LOWEST_SPEED = 0.5  # m/s; below it the tyres stick, and the car's own start is right
+_TURNING_ROLES = ("x", "y", "heading", "lateral_speed", "yaw_rate")
+
+
+def start_steady(host: Model, casting: Casting, declarations: Mapping[str, Declaration]) -> None:
+    """Move the car's `steady_states`, and what the driver has learnt, from where their own `initial` put them.
+
+    The torques and steering that the user gives act from the start on, as steps. Where no steady state exists, as in
+    a bend that is too fast, nothing is moved.
+    """
+    roles, driver = casting.names, host.driver
+    states = {role: name for role, name in roles.items() if isinstance(declarations[name], State)}
+    can_turn = "steering" in roles and all(role in states for role in _TURNING_ROLES)
+    has_pedals = "drive_torque" in roles and "speed" in states
+    sideways = [states[role] for role in ("lateral_speed", "yaw_rate") if role in states]
+    others = [name for name in casting.steady_states if name not in sideways]
+    if "speed" not in roles or not (can_turn or (has_pedals and others)):
+        return
+
+    (speed,) = read(host, roles["speed"])
+    is_moving = abs(speed) > _LOWEST_SPEED
+    turns = is_moving & driver.starts_turning & driver.steers
+    cruises = is_moving & has_pedals & driver.drives & (driver.lift == 0)
+    # Each state, and whether it moves.
+    moves: dict[str, Scalar] = dict.fromkeys(others, turns | cruises)
+    if can_turn:
+        moves |= dict.fromkeys(
+            [*sideways, states["heading"], "driver.trim", "driver.aim_off", "driver.familiar_slip"], turns
+        )
+    if has_pedals and others:
+        moves["driver.loss"] = cruises
+
+    before = {name: read(host, name) for name in moves}
+    climb = read(host.der, states["bounce"])[0] if "bounce" in states else 0
+    (cosine, sine), curvature = host.surroundings.line_direction, host.surroundings.line_curvature
+
+    def unsteadiness(name: str) -> list[Scalar]:
+        if name == "driver.loss":
+            return [-read(host.der, states["speed"])[0]]
+        if name == "driver.aim_off":
+            return read(host.der, "driver.trim")
+        if name in ("driver.trim", states.get("heading")):
+            x_rate, y_rate, heading_rate = (read(host.der, states[role])[0] for role in ("x", "y", "heading"))
+            along, across = x_rate * cosine + y_rate * sine, y_rate * cosine - x_rate * sine
+            return [along * curvature - heading_rate if name == "driver.trim" else -across]
+        return [rate - (climb if name == states.get("bounce") else 0) for rate in read(host.der, name)]
+
+    def residuals() -> list[Scalar]:
+        return [
+            where(moves[name], residual, old - new)
+            for name in moves
+            for residual, old, new in zip(unsteadiness(name), before[name], read(host, name), strict=True)
+        ]
+
+    holding: dict[str, Scalar | list[Scalar]] = {"driver.target_speed": speed}
+    holding |= {roles[role]: 0 for role in ("drive_torque", "brake_torque") if role in roles}
+    if "steering" in roles:
+        stated = (read(host, roles[role])[0] for role in ("initial_yaw_rate", "initial_lateral_speed") if role in roles)
+        is_in_a_bend = turns | (sum(abs(value) for value in stated) > 0)
+        holding[roles["steering"]] = [where(is_in_a_bend, angle, 0) for angle in read(host, roles["steering"])]
+    driver.lagged_target = speed
+    host.refine_start(list(moves), residuals, holding)
+    driver.lagged_target = driver.target_speed
