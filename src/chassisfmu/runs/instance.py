@@ -93,6 +93,7 @@ class Drive(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     leaves_road_at: float | None = None  # The times were cut there, short of the stop time that was asked for.
+    is_until_road_end: bool = False
 
 
 def _goes_on(drive: Drive) -> list[bool]:

@@ -20,9 +20,9 @@ from chassisfmu.runs.inputs import Inputs, naming
 from chassisfmu.runs.instance import Drive, Instance, are_accepted
 from chassisfmu.runs.journey import Journey, speed_setting
 from chassisfmu.runs.logs import Channel
-from chassisfmu.runs.outcome import FINISHED, LEFT_THE_ROAD, Outcome
+from chassisfmu.runs.outcome import FAILED, FINISHED, LEFT_THE_ROAD, Outcome
 from chassisfmu.runs.result import Result
-from chassisfmu.runs.roads.over_time import SPEED_OVER_ROAD, PassingRoad, arrival, count_on_road
+from chassisfmu.runs.roads.over_time import ROAD_END_SLACK, SPEED_OVER_ROAD, PassingRoad, arrival, count_on_road
 from chassisfmu.runs.signals import Points
 from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
 from chassisfmu.runs.steering_wheel import geared
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from chassisfmu.fmi.native.variants import Variant
 
 MAX_NUMBERS = 500_000_000  # 4 GB of times, inputs and outputs
+_MOST_OVERTIME = 64
 Quantity = float | str
 Speed = Quantity | Points | Callable[[float], float] | tuple[ArrayLike, ArrayLike] | np.ndarray | Channel
 
@@ -162,9 +163,23 @@ class Experiment:
         """`variant` is one of the car, whether or not a road and a driver are around it."""
         watches_end = self._journey.is_looked_up and self.road and math.isfinite(self.road.end)
         watched = self.fmu.find("road.distance") if watches_end else []
-        with self.instance(variant) as instance:
-            drive, outcome = self._attempt(instance, changes or {}, self.speed if speed is None else speed, watched)
-        times, rows = drive.times[: instance.recorded], instance.rows[:, : instance.recorded]
+        overtime, reached = 1, -math.inf
+        while True:
+            with self.instance(variant) as instance:
+                given_speed = self.speed if speed is None else speed
+                drive, outcome = self._attempt(instance, changes or {}, given_speed, watched, overtime)
+            times, rows = drive.times[: instance.recorded], instance.rows[:, : instance.recorded]
+            if not (self.road and watched and outcome.finished and drive.is_until_road_end):
+                break
+            # The time came from the driver's target, and a car that lags behind that needs more.
+            before, reached = reached, float(rows[-1].max())
+            if reached >= self.road.end - ROAD_END_SLACK:
+                break
+            if reached < before + ROAD_END_SLACK or overtime >= _MOST_OVERTIME:
+                cause = f"it does not reach the road's end: after {times[-1]:.4g} s it has come {reached:.4g} m"
+                outcome = Outcome(FAILED, outcome.time, f"{cause} of {self.road.end:.4g} m", outcome.ranges_left)
+                break
+            overtime *= 2
         if not len(times):
             rows = np.empty((len(self.outputs + watched), 0))
         count, passed_at = len(times), drive.leaves_road_at if outcome.finished else None
@@ -190,12 +205,17 @@ class Experiment:
         return result
 
     def _attempt(
-        self, instance: Instance, changes: Mapping[str, object], speed: float | None, watched: list[Variable]
+        self,
+        instance: Instance,
+        changes: Mapping[str, object],
+        speed: float | None,
+        watched: list[Variable],
+        overtime: float,
     ) -> tuple[Drive, Outcome]:
         """Run as far as the FMU goes, which leaves the samples in the instance."""
         drive = Drive(np.array([self.start_time or 0.0]), [], np.empty((0, 1)), np.empty((0, 1)))
         try:
-            drive = self.start(instance, changes, speed)
+            drive = self.start(instance, changes, speed, overtime)
             instance.run(drive, self.outputs + watched, self.hold)
         except (FMICallException, SimulationError) as error:
             last = max(instance.recorded - 1, 0)
@@ -222,8 +242,13 @@ class Experiment:
             variant = self.fmu.variant_for(variant)
         return Instance(self.fmu, variant)
 
-    def start(self, instance: Instance, changes: Mapping[str, object], speed: float | None) -> Drive:
-        """Initialise the instance. Return the times, and the inputs that vary."""
+    def start(
+        self, instance: Instance, changes: Mapping[str, object], speed: float | None, overtime: float = 1
+    ) -> Drive:
+        """Initialise the instance. Return the times, and the inputs that vary.
+
+        overtime: a factor on the time that a road would take at the expected speed.
+        """
         starts = self.starts | self.settings(changes)
         if speed is not None:
             if self._speed_input:
@@ -234,7 +259,8 @@ class Experiment:
             instance.set(variable, value)
         on_road = self._speed_on_road(instance, speed) if self.road else 0.0
 
-        drive = geared(instance, self._sample(*self._span(on_road)))
+        start, stop, is_until_road_end = self._span(on_road, overtime)
+        drive = geared(instance, self._sample(start, stop))
         first_values = starts | dict(zip(drive.inputs, drive.starts[:, 0].tolist(), strict=True))
         if self.road:
             speeds = drive.starts[drive.inputs.index(on_road)] if isinstance(on_road, Variable) else on_road
@@ -244,7 +270,7 @@ class Experiment:
         if self._passing_road:
             drive = self._passing_road.added_to(drive, instance, on_road)
         instance.initialise(drive, self._default("tolerance", 0.0) or None)
-        return drive
+        return drive._replace(is_until_road_end=True) if is_until_road_end else drive
 
     def _speed_on_road(self, instance: Instance, speed: float | None) -> float | Variable:
         """Return the speed that is expected, or the input that varies it."""
@@ -254,7 +280,9 @@ class Experiment:
             return varying
         return instance.get(setting) if speed is None and setting else speed or 0.0
 
-    def _span(self, speed: float | Variable) -> tuple[float, float]:
+    def _span(self, speed: float | Variable, overtime: float) -> tuple[float, float, bool]:
+        """Return the start, the stop, and whether the run is meant to last until the road's end."""
+        is_until_road_end = False
         recorded = self.inputs.recordings.span
         start, stop = self.start_time, self.stop_time
         if start is None:
@@ -263,12 +291,15 @@ class Experiment:
             stop = recorded[1] if recorded else math.inf
             expected = self.inputs.signal_of(speed) if isinstance(speed, Variable) else speed
             if self.road and expected and math.isfinite(self.road.end):
-                stop = min(stop, arrival(start, expected, self.road.end))
+                arrives = start + overtime * (arrival(start, expected, self.road.end) - start)
+                # A speed that comes to rest at the end gives a late car no way to get there.
+                is_until_road_end = arrives < stop and math.isfinite(arrival(start, expected, 2 * self.road.end))
+                stop = min(stop, arrives)
             stop = self._default("stopTime", start + 1) if math.isinf(stop) else stop
         if stop < start:
             raise InputError(f"stop_time = {stop:g} s lies before the start at {start:g} s")
         self.inputs.recordings.check(start, stop, self._extend)
-        return start, stop
+        return start, stop, is_until_road_end
 
     def _sample(self, start: float, stop: float) -> Drive:
         sampled = self._sampled.get((start, stop))

@@ -16,7 +16,7 @@ SpeedAt = Callable[[np.ndarray], np.ndarray]  # at each of many times
 # Stands for the speed of a model that has no variable for it.
 SPEED_OVER_ROAD = Variable("speed", -1, "Real", "input", "m/s", "", True, True, None, (-math.inf, math.inf))
 _HORIZONS = (100, 1000, 10_000, 100_000)  # s, within which the end of a road is looked for
-_SLACK = 0.5  # m, by which a car may pass the road's end
+ROAD_END_SLACK = 0.5  # m, by which a car may miss the road's end
 
 
 class PassingRoad:
@@ -61,7 +61,7 @@ class PassingRoad:
 
 def count_on_road(road: Road, times: np.ndarray, covered: np.ndarray) -> tuple[int, float | None]:
     """Return how many samples lie before the road's end, and the time at which that is passed, if it is."""
-    if not (covered > road.end + _SLACK).any():
+    if not (covered > road.end + ROAD_END_SLACK).any():
         return len(times), None
     return max(int((covered > road.end).argmax()), 1), _passing_time(times, covered, road.end)
 
