@@ -52,7 +52,7 @@ def test_a_tall_car_s_limit_is_where_it_tips_and_it_fails_the_sine_with_dwell():
         )
     rigid = G * 0.775 / ((1350 * 1.1 + 160 * 0.31) / MASS)
     assert 0.7 * rigid < circle["max_ay"] < rigid
-    assert (dwell["dwell_passed"], "overturned" in dwell.result.warnings[-1]) == (0, True)
+    assert (dwell["dwell_passed"], dwell.result.outcome.ending, circle.limited_by) == (0, "overturned", "tipping")
 
 
 def test_the_sine_with_dwell_of_a_linear_car_by_scipy():

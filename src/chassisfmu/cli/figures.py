@@ -80,7 +80,7 @@ def _modes(linear: "Linear") -> str:
 
 
 def _test(name: str, test: "Assessment") -> str:
-    return "\n".join([f"{name}:", str(test), *(f"Note: {remark}" for remark in test.remarks)])
+    return f"{name}:\n{test}"
 
 
 def _response(linear: "Linear", source: str, output: str) -> str:

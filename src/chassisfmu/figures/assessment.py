@@ -21,7 +21,9 @@ OF_FOUR = "of 4"  # of a count of wheels
 class Assessment:
     """`assessment["comfort"]` is a figure, and printing it lists them all.
 
-    `result` is the test's run, or the telling one of several. `curves` are what it derives from its runs, in SI.
+    `result` is the reported run, or one of several. `curves` are what the test derives from its runs, in SI.
+    `notes` has, by figure, each failed run and each range left that the figure rests on, and why one is missing.
+    `limited_by` says what ends a search for a limit.
     """
 
     test: str
@@ -31,7 +33,13 @@ class Assessment:
     labels: dict[str, str]
     roles: StoredRoles
     curves: dict[str, np.ndarray] = field(default_factory=dict)
-    remarks: tuple[str, ...] = ()  # the run's warnings, where they were not raised as such
+    notes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    limited_by: str = ""
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """All the notes, each once."""
+        return tuple(dict.fromkeys(note for notes in self.notes.values() for note in notes))
 
     def __getitem__(self, name: str) -> float:
         return self.figures[name]
@@ -47,11 +55,14 @@ class Assessment:
         return plot_tests({"": self}, path)
 
     def __str__(self) -> str:
+        numbers = {caveat: f"[{number}]" for number, caveat in enumerate(self.caveats, 1)}
+        marks = {name: " ".join(numbers[note] for note in self.notes.get(name, ())) for name in self.figures}
         rows = [
-            (self.labels[name], shown(self[name], unit), "" if unit == "1" else unit)
+            (self.labels[name], shown(self[name], unit), f"{'' if unit == '1' else unit} {marks[name]}".strip())
             for name, unit in self.units.items()
         ]
-        return terminal.table(rows, left=(0, 2))
+        limit = [f"Limited by: {self.limited_by}"] if self.limited_by else []
+        return "\n".join([terminal.table(rows, left=(0, 2)), *limit, *(f"{n} {text}" for text, n in numbers.items())])
 
 
 def shown(value: float, unit: str = "1") -> str:

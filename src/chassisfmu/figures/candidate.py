@@ -1,8 +1,8 @@
 """The car that is put through a standard test."""
 
-import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,23 +10,23 @@ from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.runs.driven_fmu import SurroundedFmu
-from chassisfmu.runs.journey import speed_setting
+from chassisfmu.runs.journey import PEDAL_ROLES, speed_setting
+from chassisfmu.runs.outcome import FAILED, FINISHED, Outcome
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.simulation import Experiment, Quantity, Speed, prepared, quantity
 from chassisfmu.runs.sources import Source
+from chassisfmu.runs.steering_wheel import check_front_steers, front_wheels
 
 Figures = Mapping[str, tuple[str, str]]  # the label and unit of each of a test's figures
 
 _SAMPLE_TIME = 0.005  # s
 _USUAL_STEERING_RATIO = 16.0
-_EARLIEST_FINDING = 0.5  # s; a run that fails sooner has not begun its test
-_FAILED_AT = re.compile(r"\btime (\d+\.?\d*)")
 
 
 class Candidate:
     """A model with its parameters, which a test runs as often as it needs, and knows by its roles alone.
 
-    `remarks` takes the warnings of the tests' telling runs. Without it they are Python's warnings.
+    `remarks` takes the caveats of the tests' figures. Without it they are Python's warnings too.
     """
 
     def __init__(
@@ -41,20 +41,41 @@ class Candidate:
             self.fmu = self.fmu.car
         self.roles = self.fmu.roles
         self._remarks = remarks
+        self._fixed: dict[str, np.ndarray] = {}
 
     def fixed(self, *roles: str) -> list[np.ndarray]:
         """Return the values that these roles have at the start, each as an array."""
         names = [self.roles[role] for role in roles]
-        start = Experiment(self.fmu, 0, None, self.parameters, None, names).run()
-        return [np.atleast_1d(start[name][0]) for name in names]
+        if unread := [name for name in names if name not in self._fixed]:
+            start = Experiment(self.fmu, 0, None, self.parameters, None, unread).run()
+            self._fixed |= {name: np.atleast_1d(start[name][0]) for name in unread}
+        return [self._fixed[name] for name in names]
 
     def steering_ratio(self) -> float:
         return float(self.fixed("steering_ratio")[0][0]) if "steering_ratio" in self.roles else _USUAL_STEERING_RATIO
 
+    def steering(self, angle: object) -> dict[str, object]:
+        """Return the inputs that turn the front wheels by this angle, as the steering wheel does."""
+        if "steered" in self.roles:
+            (steered,) = self.fixed("steered")
+            check_front_steers(self.fmu, lambda _: steered[0])
+        return {wheel.name: angle for wheel in front_wheels(self.fmu)}
+
+    @property
+    def holds_speed(self) -> bool:
+        """Whether a driver has pedals to work, or the speed is imposed."""
+        setting = speed_setting(self.fmu)
+        return self.roles.has(*PEDAL_ROLES) or bool(setting and setting.causality == "input")
+
     def drive(
-        self, duration: float, inputs: object, recorded: Iterable[str], speed: Speed, step: float = _SAMPLE_TIME
+        self,
+        duration: float | None,
+        inputs: object,
+        recorded: Iterable[str],
+        speed: Speed,
+        step: float | None = _SAMPLE_TIME,
     ) -> Result:
-        """Run with the driver at this speed. `recorded` has roles, which the model may lack, and the road's outputs."""
+        """Run with the driver at this speed. `recorded` has roles, which the model may lack, and dotted names."""
         return self._run(duration, step, self._without_speed(), inputs, recorded, speed)
 
     def coast(
@@ -69,18 +90,27 @@ class Candidate:
         return self._run(duration, step, parameters, inputs, recorded, None)
 
     def assessment(
-        self, test: str, declared: Figures, result: Result, values: Mapping[str, float], **curves: np.ndarray
+        self,
+        test: str,
+        declared: Figures,
+        result: Result,
+        values: Mapping[str, float],
+        curves: Mapping[str, np.ndarray] | None = None,
+        notes: Mapping[str, Sequence[str]] | None = None,
+        limited_by: str = "",
     ) -> Assessment:
-        if self._remarks is None:
-            for warning in result.warnings:
-                warnings.warn(f"{self.fmu.name}: {warning}", stacklevel=3)
-        else:
-            self._remarks += [warning for warning in result.warnings if warning not in self._remarks]
-        unraised = () if self._remarks is None else tuple(result.warnings)
-        names = [name for name in declared if name in values]
+        """`notes` are by figure. A figure that they leave out rests on `result` alone."""
+        names, usual = [name for name in declared if name in values], caveats_of([result])
         figures = {name: float(values[name]) for name in names}
         labels, units = ({name: declared[name][part] for name in names} for part in (0, 1))
-        return Assessment(test, result, figures, units, labels, self.roles, curves, unraised)
+        noted = {name: tuple(found) for name in names if (found := (notes or {}).get(name, usual))}
+        made = Assessment(test, result, figures, units, labels, self.roles, dict(curves or {}), noted, limited_by)
+        for caveat in made.caveats:
+            if self._remarks is None:
+                warnings.warn(f"{self.fmu.name}: {caveat}", stacklevel=3)
+            elif caveat not in self._remarks:
+                self._remarks.append(caveat)
+        return made
 
     def _without_speed(self) -> dict[str, object]:
         setting = speed_setting(self.fmu)
@@ -90,25 +120,21 @@ class Candidate:
 
     def _run(
         self,
-        duration: float,
-        step: float,
+        duration: float | None,
+        step: float | None,
         parameters: Mapping[str, object],
         inputs: object,
         recorded: Iterable[str],
         speed: Speed | None,
     ) -> Result:
-        """These tests go to the limit, so a car that overturns is a finding. Its run ends early, with a warning."""
-        outputs = [self.roles.get(name, name) for name in recorded if name in self.roles or name.startswith("road.")]
+        """These tests go to the limit, so a car that overturns is a finding, which the result's outcome holds."""
+        outputs = [self.roles.get(name, name) for name in recorded if name in self.roles or "." in name]
         try:
             return Experiment(self.fmu, duration, step, parameters, inputs, outputs, speed).run()
         except SimulationError as error:
-            failure = _FAILED_AT.search(str(error))
-            if not failure or float(failure[1]) < _EARLIEST_FINDING:
+            if error.result is None or error.result.outcome.ending == FAILED or len(error.result.time) < 2:
                 raise
-            until = step * (float(failure[1]) // step - 4)
-            result = Experiment(self.fmu, until, step, parameters, inputs, outputs, speed).run()
-            result.warnings.append(str(error).removeprefix(f"{self.fmu.name}: "))
-            return result
+            return error.result
 
 
 def candidate(
@@ -127,10 +153,45 @@ def within(name: str, value: Quantity, unit: str, lowest: float, highest: float)
     return number
 
 
-def has_finished(result: Result, duration: float) -> bool:
-    return bool(result.time[-1] > duration - _SAMPLE_TIME)
+def caveats_of(runs: Sequence[Result]) -> list[str]:
+    """Return a sentence for each way in which these runs failed, and for each range that they left."""
+    failures: dict[str, list[Outcome]] = {}
+    flags: dict[str, dict[str, None]] = {}
+    for outcome in (run.outcome for run in runs):
+        if not outcome.finished:
+            failures.setdefault(outcome.ending, []).append(outcome)
+        for left in outcome.ranges_left:
+            flags.setdefault(left.description, {})[left.name] = None
+    return [
+        *(
+            f"the car {ending} "
+            + (f"in {len(failed)} of {len(runs)} runs" if len(runs) > 1 else f"after {failed[0].time:.3g} s")
+            for ending, failed in failures.items()
+        ),
+        *(f"{', '.join(sorted(names))}: {description}" for description, names in flags.items()),
+    ]
 
 
 def until(result: Result, end: float) -> Result:
-    count = int(np.searchsorted(result.time, end, side="right"))
-    return Result({name: signal[:count] for name, signal in result.items()}, result.units, result.warnings)
+    """Return the run up to a time. What happened later is no part of its outcome."""
+    count, outcome = int(np.searchsorted(result.time, end, side="right")), result.outcome
+    if count < len(result.time):
+        ranges_left = tuple(left for left in outcome.ranges_left if left.time <= end)
+        outcome = replace(outcome, ending=FINISHED, time=end, cause="", ranges_left=ranges_left)
+    signals = {name: signal[:count] for name, signal in result.items()}
+    return Result(signals, result.units, [str(left) for left in outcome.ranges_left], outcome)
+
+
+def joined(runs: Sequence[Result]) -> Result:
+    """Return runs that finished as one, each beginning where the last one ends."""
+    starts = np.cumsum([0, *(run.time[-1] for run in runs)])
+    signals = {name: np.concatenate([run[name][:-1] for run in runs]) for name in runs[0]}
+    signals["time"] = np.concatenate([start + run.time[:-1] for start, run in zip(starts, runs, strict=False)])
+    earliest = {
+        left.name: left._replace(time=start + left.time)
+        for start, run in reversed(list(zip(starts.tolist(), runs, strict=False)))
+        for left in run.outcome.ranges_left
+    }
+    ranges_left = tuple(sorted(earliest.values(), key=lambda left: left.time))
+    outcome = Outcome(FINISHED, float(signals["time"][-1]), "", ranges_left)
+    return Result(signals, runs[0].units, [str(left) for left in ranges_left], outcome)

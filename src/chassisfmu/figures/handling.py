@@ -13,7 +13,7 @@ STANDARD_GRAVITY = 9.80665
 _STEADY_SHARE = 0.1  # of the time after the step
 _STEADY_SPREAD = 0.02
 _LEAST_OVERSHOOT = 1e-3
-_LINEAR_RANGE = (1.0, 2.0)  # m/s²
+LINEAR_RANGE = (1.0, 2.0)  # m/s²
 _SMALL_ANGLE = 0.1  # rad; in a tighter bend the geometry, not the tyres, bends the steering curve
 
 
@@ -61,8 +61,8 @@ def understeer_gradient(
 ) -> float:
     """Return the gradient in rad/(m/s²), fitted from 1 to 2 m/s² of a run in which the steering rises slowly."""
     acceleration = np.asarray(lateral_acceleration, float)
-    beyond = np.flatnonzero(np.abs(acceleration) > _LINEAR_RANGE[1])
-    inside = np.flatnonzero(np.abs(acceleration[: beyond[0] if len(beyond) else 0]) >= _LINEAR_RANGE[0])
+    beyond = np.flatnonzero(np.abs(acceleration) > LINEAR_RANGE[1])
+    inside = np.flatnonzero(np.abs(acceleration[: beyond[0] if len(beyond) else 0]) >= LINEAR_RANGE[0])
     signals = [np.broadcast_to(signal, acceleration.shape)[inside] for signal in (steer, yaw_rate, speed, wheelbase)]
     if len(inside) < 3 or not (np.ptp(signals[0]) > 0.2 * np.abs(signals[0]).max()):
         raise InputError("the understeer gradient needs steering that rises slowly through 1 to 2 m/s2")

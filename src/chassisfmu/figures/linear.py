@@ -13,6 +13,7 @@ from chassisfmu.errors import InputError, SimulationError, suggestion
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.runs.fmu import Variable
 from chassisfmu.runs.instance import Instance, remembered_variables
+from chassisfmu.runs.journey import PEDAL_ROLES
 from chassisfmu.runs.simulation import Experiment, Quantity, prepared
 from chassisfmu.runs.sources import Source
 from chassisfmu.runs.stored_roles import StoredRoles
@@ -115,10 +116,10 @@ class Linear:
                 modes.append(Mode(max(weights, key=weights.__getitem__), pole))
         return sorted(modes, key=lambda mode: mode.frequency)
 
-    def frequency_response(self, source: str, output: str, frequency: ArrayLike) -> np.ndarray:
+    def frequency_response(self, source: str | Sequence[str], output: str, frequency: ArrayLike) -> np.ndarray:
         """Return the output per input at frequencies in Hz, as complex numbers.
 
-        An array's name as `source` moves all its elements together.
+        An array's name as `source`, or a list of names, moves all of those together.
         """
         columns = _positions("input", self.inputs, source)
         if output not in self.outputs:
@@ -172,6 +173,8 @@ def linearise(
         after = _SETTLING_TIME if after is None else after
         if speed is None and roles["initial_speed"] not in parameters:
             speed = opened.variables[roles["initial_speed"]].start or USUAL_SPEED
+        if not roles.has(*PEDAL_ROLES) and speed is not None and not cruises:
+            parameters[roles["initial_speed"]], speed = speed, None
     rates = [opened.variables[unknown.variable.name] for unknown in opened.description.derivatives]
     states = [opened.variables[unknown.variable.derivative.name] for unknown in opened.description.derivatives]
     sources, outputs = (

@@ -86,8 +86,8 @@ def measures(fmu: Fmu, wanted: str | Sequence[str] | Mapping[str, object]) -> li
 
 
 def steering_angle(result: Result, roles: StoredRoles) -> np.ndarray:
-    """Return the mean angle of the steered wheels."""
-    return result[roles["steering"]].reshape(len(result.time), -1).mean(axis=1)
+    """Return the mean angle of the front wheels, which the steering wheel turns."""
+    return result[roles["steering"]].reshape(len(result.time), -1)[:, :2].mean(axis=1)
 
 
 def wheelbase(result: Result, roles: StoredRoles) -> np.ndarray:

@@ -52,7 +52,7 @@ def survey(
     """Linearise the model, and put it through those of the standard tests that apply to it.
 
     `speed` is that of the modes, the ride and the step and ramp steer. The others have their standards' speeds. They
-    are meant to overturn a weak car and to leave its curves' data, so their warnings stay in their results.
+    are meant to overturn a weak car and to leave its curves' data, so that is in the figures' notes, and no warning.
     """
     opened, values = prepared(fmu, model, parameters)
     Experiment(opened, parameters=values, speed=speed)  # Wrong input is an error, not a failed test.
@@ -61,14 +61,14 @@ def survey(
     roles.need("a survey")
     held_speed = speed if speed_setting(opened) else None
     tests: dict[str, Callable[[], Any]] = {"linear": lambda: linearise(opened, values, speed=held_speed)}
+    car = Candidate(opened, parameters=values, remarks=[])
     if roles.has(*RIDE_ROLES) and roles.among("road_height", "road_depth"):
-        tests["ride"] = lambda: manoeuvres.ride(opened, surface, speed, values)
+        tests["ride"] = lambda: manoeuvres.ride(car, surface, speed)
     if roles.has(*STEERING_ROLES):
-        tests["step_steer"] = lambda: manoeuvres.step_steer(opened, speed, parameters=values)
+        tests["step_steer"] = lambda: manoeuvres.step_steer(car, speed)
     if roles.has(*UNDERSTEER_ROLES):
-        tests["ramp_steer"] = lambda: manoeuvres.ramp_steer(opened, speed, values)
+        tests["ramp_steer"] = lambda: manoeuvres.ramp_steer(car, speed)
     if "tire_load" in roles:  # Tyres that know no load have no limit either.
-        car = Candidate(opened, parameters=values, remarks=[])
         tests |= {name: partial(test.run, car) for name, test in TESTS.items() if test.suits(opened)}
     found = Survey()
     for name, test in tests.items():
@@ -92,9 +92,9 @@ def named_tests(
     car = Candidate(fmu, model, parameters, remarks=[])
     velocity, usual = quantity("speed", speed, "m/s"), speed or USUAL_SPEED
     plain: dict[str, Callable[[], Assessment]] = {
-        "ride": partial(manoeuvres.ride, car.fmu, road, usual, car.parameters),
-        "step_steer": partial(manoeuvres.step_steer, car.fmu, usual, parameters=car.parameters),
-        "ramp_steer": partial(manoeuvres.ramp_steer, car.fmu, usual, car.parameters),
+        "ride": partial(manoeuvres.ride, car, road, usual),
+        "step_steer": partial(manoeuvres.step_steer, car, usual),
+        "ramp_steer": partial(manoeuvres.ramp_steer, car, usual),
     }
     tests = {}
     for text in texts:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import matplotlib
@@ -34,8 +35,23 @@ from chassisfmu.vehicle.tire_plot import distinct_tires, look_alike
 _HIGHEST_MODE = 20.0  # Hz
 _UNITS = {"1": "", "m/s2": "m/s²", YES_OR_NO: "yes/no"}
 
-Entry = tuple[str, str, float]  # label, unit, value
-Row = tuple[str, str, list[str]]  # label, unit, a cell for each car and then their difference
+
+class Entry(NamedTuple):
+    label: str
+    unit: str
+    value: float
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A row has a label, a unit, and a cell for each car and for their difference. A cell has its notes' numbers."""
+
+    rows: list[tuple[str, str, list[tuple[str, list[int]]]]]
+    notes: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
 
 
 @dataclass(frozen=True)
@@ -44,9 +60,9 @@ class _Section:
 
     name: str
     title: str
-    rows: list[Row]
+    table: _Table
     plots: Markup
-    remarks: list[Sequence[str]]  # of each car
+    limits: list[str]  # of each car
 
 
 @guarding()
@@ -97,10 +113,10 @@ def write_report(
         version=__version__,
         speed=f"{velocity * 3.6:.4g} km/h",
         road=surface.name,
-        design=_rows(cars, _design),
-        modes=_rows(cars, _modes),
-        ride=_rows(cars, lambda car: _assessed(car, "ride")),
-        handling=_rows(cars, lambda car: _assessed(car, "step_steer", "ramp_steer")),
+        design=_table(cars, _design),
+        modes=_table(cars, _modes),
+        ride=_table(cars, lambda car: _assessed(car, "ride")),
+        handling=_table(cars, lambda car: _assessed(car, "step_steer", "ramp_steer")),
         ride_plots=_inline(draw([plots.ride(car) for car in cars]), "ride"),
         handling_plots=_inline(draw([plots.handling(car) for car in cars]), "handling"),
         sections=[_section(cars, name) for name in TESTS if any(name in car.tests for car in cars)],
@@ -131,7 +147,7 @@ def _design(car: Car) -> Iterator[Entry]:
     figures = car.vehicle.figures if car.vehicle else []
     names = list(dict.fromkeys(figure.name for figure in sorted(figures, key=lambda figure: figure.axle is not None)))
     for figure in sorted(figures, key=lambda figure: names.index(figure.name)):
-        yield figure.label, figure.unit, figure.value
+        yield Entry(figure.label, figure.unit, figure.value)
 
 
 def _modes(car: Car) -> Iterator[Entry]:
@@ -140,8 +156,8 @@ def _modes(car: Car) -> Iterator[Entry]:
         if mode.frequency <= _HIGHEST_MODE or mode.damping < 0:
             seen[mode.name] += 1
             name = mode.name.capitalize() + (f" {seen[mode.name]}" if seen[mode.name] > 1 else "")
-            yield f"{name}: frequency", "Hz", mode.frequency
-            yield f"{name}: damping ratio", "", mode.damping
+            yield Entry(f"{name}: frequency", "Hz", mode.frequency)
+            yield Entry(f"{name}: damping ratio", "", mode.damping)
 
 
 def _assessed(car: Car, *tests: str) -> Iterator[Entry]:
@@ -149,14 +165,15 @@ def _assessed(car: Car, *tests: str) -> Iterator[Entry]:
         for name, value in test.figures.items():
             unit = test.units[name]
             is_travel = unit == "m" and test.test == "ride"
-            yield test.labels[name], *(("mm", 1e3 * value) if is_travel else (_UNITS.get(unit, unit), value))
+            unit, value = ("mm", 1e3 * value) if is_travel else (_UNITS.get(unit, unit), value)
+            yield Entry(test.labels[name], unit, value, test.notes.get(name, ()))
 
 
 def _section(cars: Sequence[Car], name: str) -> _Section:
     figure = draw([plots.of_tests(car, name) for car in cars])
-    remarks: list[Sequence[str]] = [car.tests[name].remarks if name in car.tests else () for car in cars]
+    limits = [car.tests[name].limited_by if name in car.tests else "" for car in cars]
     return _Section(
-        name, TESTS[name].title, _rows(cars, lambda car: _assessed(car, name)), _inline(figure, name), remarks
+        name, TESTS[name].title, _table(cars, lambda car: _assessed(car, name)), _inline(figure, name), limits
     )
 
 
@@ -171,15 +188,21 @@ def _tires(cars: Sequence[Car]) -> Iterator[tuple[list[int], str, Markup]]:
             yield [0, 1] if are_alike else [number], title, _inline(plots.tire(parameters), f"{title}{number}")
 
 
-def _rows(cars: Sequence[Car], entries: Callable[[Car], Iterable[Entry]]) -> list[Row]:
-    by_car = [{(label, unit): value for label, unit, value in entries(car)} for car in cars]
+def _table(cars: Sequence[Car], entries: Callable[[Car], Iterable[Entry]]) -> _Table:
+    by_car = [{(entry.label, entry.unit): entry for entry in entries(car)} for car in cars]
+    notes = list(dict.fromkeys(note for found in by_car for entry in found.values() for note in entry.notes))
     rows = []
-    for key in dict.fromkeys(key for values in by_car for key in values):
-        values = [found.get(key, float("nan")) for found in by_car]
-        is_verdict = key[1] == _UNITS[YES_OR_NO]
-        cells = [shown(value, YES_OR_NO if is_verdict else key[1] or "1") for value in values]
-        rows.append((key[0], "" if is_verdict else key[1], cells + ([_change(*values)] if len(cars) == 2 else [])))
-    return rows
+    for label, unit in dict.fromkeys(key for found in by_car for key in found):
+        row = [found.get((label, unit), Entry(label, unit, float("nan"))) for found in by_car]
+        is_verdict = unit == _UNITS[YES_OR_NO]
+        cells = [
+            (shown(entry.value, YES_OR_NO if is_verdict else unit or "1"), [notes.index(n) + 1 for n in entry.notes])
+            for entry in row
+        ]
+        if len(cars) == 2:
+            cells.append((_change(row[0].value, row[1].value), []))
+        rows.append((label, "" if is_verdict else unit, cells))
+    return _Table(rows, notes)
 
 
 def _change(first: float, second: float) -> str:

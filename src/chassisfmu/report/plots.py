@@ -59,7 +59,8 @@ def _road_gain(model: Linear, role: str) -> np.ndarray:
 
 
 def _yaw_response(model: Linear) -> list[Chart]:
-    response = model.frequency_response(model.roles["steering"], model.roles["yaw_rate"], _HANDLING_BAND)
+    front_wheels = [name for name in model.inputs if name.partition("[")[0] == model.roles["steering"]][:2]
+    response = model.frequency_response(front_wheels, model.roles["yaw_rate"], _HANDLING_BAND)
     gain, phase = (
         Line(_HANDLING_BAND, np.abs(response)),
         Line(_HANDLING_BAND, np.degrees(np.unwrap(np.angle(response)))),

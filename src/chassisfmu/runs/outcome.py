@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 FINISHED = "finished"
 LEFT_THE_ROAD = "left the road"
+OVERTURNED = "overturned"
 DIVERGED = "diverged"
 FAILED = "failed"  # any other failure, such as a refused input
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import OF_FOUR, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, has_finished, until, within
+from chassisfmu.figures.candidate import Candidate, candidate, until, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY
 from chassisfmu.figures.measures import steering_angle
 from chassisfmu.fmi.model_choice import ModelChoice
@@ -49,9 +49,9 @@ _STOPPED = 0.1  # m/s
 _DEVELOPED = (0.8, 0.1)  # of the initial speed
 _LOCKED_SLIP, _LOCKED_TIME, _LOCKED_ABOVE = 0.9, 0.1, 15 / 3.6  # 1, s, m/s
 _FULL_DEMAND = 2 * STANDARD_GRAVITY  # what stands for the full pedal
-_GENTLEST = 0.08  # of that, where the friction is 1
 _DEMAND_RESOLUTION = 0.005
-_LONGEST = 300.0  # s
+_GENTLEST = 1e-3  # of the full pedal
+_LONGEST = 600.0  # s
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,7 @@ def braking(
         stop = stops.stop(within("demand", demand, *(("1", 0.01, 1) if stops.has_pedal else ("m/s2", 0.2, 100))))
     else:
         stop = stops.hardest() if left == right else stops.stop(stops.full)
-    return car.assessment(
-        "braking", FIGURES if left == right else SPLIT_FIGURES, stop.result, stop.values, **stop.curves
-    )
+    return car.assessment("braking", FIGURES if left == right else SPLIT_FIGURES, stop.result, stop.values, stop.curves)
 
 
 def split_braking(
@@ -127,20 +125,22 @@ class _Stops:
         if len(car.fmu.find(self.brakes)) != len(self.per_demand):
             raise InputError(f"{car.fmu.name} has one brake torque, and a braking test needs one for each wheel")
         self.ratio = car.steering_ratio()
-        self.inputs: list[object] = [] if steer else [{car.roles["steering"]: 0}]
-        self.has_driver = steer or not left == right == 1
-        if self.has_driver:
-            self.inputs += [straight(friction=(left, right)), {"driver.lift": 1}]
+        self.inputs: list[object] = [] if steer else [car.steering(0)]
+        if steer or not left == right == 1:
+            self.inputs.append(straight(friction=(left, right)))
 
     def hardest(self) -> _Stop:
         hard = self.full
-        full = self.stop(hard)
-        if full.is_controlled and not self.has_pedal and full.values["mfdd"] > 0.85 * hard:  # as with downforce
+        best = self.stop(hard)
+        if best.is_controlled and not self.has_pedal and best.values["mfdd"] > 0.85 * hard:  # as with downforce
             hard *= 4
-            full = self.stop(hard)
-        if full.is_controlled:
-            return full
-        gentle, best = _GENTLEST * self.friction * self.full, None
+            best = self.stop(hard)
+        gentle = hard
+        while not best.is_controlled:
+            if gentle < _GENTLEST * self.full:
+                raise SimulationError(f"{self.car.fmu.name} locks a wheel or overturns even in the gentlest stop")
+            hard, gentle = gentle, gentle / 2
+            best = self.stop(gentle)
         while hard > gentle * (1 + _DEMAND_RESOLUTION):
             middle = math.sqrt(gentle * hard)
             tried = self.stop(middle)
@@ -148,7 +148,7 @@ class _Stops:
                 gentle, best = middle, tried
             else:
                 hard = middle
-        return best or self.stop(gentle)
+        return best
 
     def stop(self, demand: float) -> _Stop:
         car = self.car
@@ -156,9 +156,9 @@ class _Stops:
         inputs, recorded = [*self.inputs, {self.brakes: applied}], (*ROLES, "x", "pitch", "tire_load")
         duration = 1 + self.speed / min(0.9 * _FULL_DEMAND * demand / self.full, 0.6 * self.friction * STANDARD_GRAVITY)
         while duration < _LONGEST:
-            result = (car.drive if self.has_driver else car.coast)(duration, inputs, recorded, self.speed)
+            result = car.coast(duration, inputs, recorded, self.speed)
             speed = np.hypot(result[car.roles["speed"]], result[car.roles["lateral_speed"]])
-            if (speed < _STOPPED).any() or not has_finished(result, duration):
+            if (speed < _STOPPED).any() or not result.outcome.finished:
                 return self._evaluated(result, speed, demand)
             duration *= 2
         raise SimulationError(f"{car.fmu.name} does not stop within {_LONGEST:g} s")

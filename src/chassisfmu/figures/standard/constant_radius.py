@@ -1,16 +1,17 @@
 """ISO 4138, constant radius: the driver holds a circle at one speed after another, up to the limit."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, until, within
+from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, joined, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
+from chassisfmu.figures.measures import steering_angle
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.numerics import integral
 from chassisfmu.runs.excitations import circle
 from chassisfmu.runs.journey import PATH_ROLES
 from chassisfmu.runs.result import Result
@@ -26,16 +27,32 @@ FIGURES = {
     "max_ay": ("Highest lateral acceleration", "m/s2"),
 }
 
-# Lateral accelerations to hold, in m/s². The longer list is for a car that holds all of the shorter.
-_LEVELS = (np.arange(0.5, 12.1, 0.5), np.concatenate([np.arange(0.5, 12, 0.5), np.arange(12, 40.1, 1.0)]))
-_LINEAR_LEVELS = slice(1, 4)
-_FIRST_HOLD, _HOLD, _AVERAGED = 6.0, 3.0, 1.0  # s
-_RISE = 0.6  # m/s², from one speed to the next
-_CREEP = 0.05  # m/s² of lateral acceleration per second
-_NEAR_LIMIT = 0.8
+# A level is the square of the forward speed over the radius, in m/s².
+_LEVELS = [*np.arange(0.5, 12, 0.5).tolist(), *np.arange(12, 40.1, 1.0).tolist()]
+_LINEAR_LEVELS = (1.0, 1.5, 2.0)
+_FEWEST_POINTS = 8
+_LOWEST_LEVEL = 0.01
+_BRIEF_HOLD, _HOLD, _LONG_HOLD, _AVERAGED = 1.0, 8.0, 60.0, 1.0  # s
+_SETTLED = 0.01  # the lateral acceleration's spread over a brief hold, in a car that has started steady
+_SPEED_SHORTFALL, _STEADY_SPREAD = 5e-4, 0.05  # of the speed, and of the lateral acceleration
+_RESOLUTION = 1e-3
+_MARGIN = 7e-3  # At the very limit the steering has no effect, so that no driver could hold the line.
+_NEAR_LIMIT = (0.77, 0.83)
+_TIPPING = 0.1  # the inner wheels' load, of what they carry at rest
 _LANE = 0.5  # m to either side of the circle
 _SAMPLE_TIME = 0.02  # s
 _OFFSET = "road.offset"
+_RECORDED = (*ROLES, "roll", "sideslip", "tire_load", _OFFSET)
+
+
+@dataclass(frozen=True)
+class _Hold:
+    """One run at one speed."""
+
+    level: float
+    result: Result
+    is_on_circle: bool
+    is_held: bool
 
 
 def constant_radius(
@@ -48,84 +65,144 @@ def constant_radius(
     """Drive round a circle to the right, or with a negative `radius` to the left, in steps of 0.5 m/s².
 
     The curves have a point for each step that the car held, and their signs are those of a right turn.
+    The result is those runs, one after the other. `limited_by` is "front", "rear" or "tipping".
     """
     car = candidate(fmu, model, parameters)
     car.roles.need("a constant radius test", *ROLES)
     bend = quantity("radius", radius, "m") or 0.0
     side, size = math.copysign(1, bend), within("radius", abs(bend), "m", 5, 500)
-    for levels in _LEVELS:
-        result, ends = _in_steps(car, side * size, levels)
-        if len(ends) < len(levels):
+    track = _Circle(car, side * size)
+
+    holds = []
+    for level in _LEVELS:
+        beyond = track.hold(level)
+        if not beyond.is_held:
             break
-    if len(ends) < _LINEAR_LEVELS.stop:
-        raise InputError(f"{car.fmu.name} does not hold a circle of {size:g} m radius up to 2 m/s2")
-
-    curves = _steady_curves(car, result, side, ends)
-    values = {
-        f"{name}_gradient": _gradient(curves["ay"], sign * curves[name])
-        for name, sign in (("roll", -1), ("sideslip", 1))
-        if name in curves
-    }
-    values["understeer"] = _gradient(curves["ay"], curves["understeer_angle"])
+        holds.append(beyond)
     # With linear tyres, it is the driver who gives up.
-    has_limit = len(ends) < len(levels) and not _is_linear(curves)
-    values["max_ay"] = _limit(car, side * size, curves["ay"][-1]) if has_limit else math.nan
-    near_limit = np.interp(_NEAR_LIMIT * values["max_ay"], curves["ay"], curves["understeer"])
-    values["limit_understeer"] = math.degrees(near_limit) * STANDARD_GRAVITY
-    return car.assessment("constant_radius", FIGURES, result, values, **curves)
+    is_linear = len(holds) >= _FEWEST_POINTS and _is_linear(track.curves(holds))
+    values = dict.fromkeys(("max_ay", "limit_understeer"), math.nan)
+    notes: dict[str, list[str]] = {name: [] for name in values}
+    limited_by = ""
+    if beyond.is_held and not is_linear:
+        notes = {name: [f"the car still holds the circle at {beyond.level:g} m/s2"] for name in values}
+    elif not is_linear:
+        limit, beyond = track.limit(holds[-1] if holds else None, beyond)
+        near = [track.hold(share * limit.level) for share in _NEAR_LIMIT]
+        at_limit, near_limit = track.curves([near[-1], limit]), track.curves(near)
+        values["max_ay"] = min(at_limit["ay"][-1], limit.level)
+        values["limit_understeer"] = _gradient(near_limit["ay"], near_limit["understeer_angle"])
+        notes = {"max_ay": _caveats([limit]), "limit_understeer": _caveats([*near, limit])}
+        limited_by = track.limiting_part(limit, beyond, at_limit["understeer"][-1])
+        holds = [hold for hold in holds if hold.level <= limit.level]
+        if len(holds) < _FEWEST_POINTS:
+            holds += [track.hold(limit.level * (n + 0.5) / _FEWEST_POINTS) for n in range(_FEWEST_POINTS)]
+            holds.sort(key=lambda hold: hold.level)
+
+    curves = track.curves(holds)
+    is_fitted = np.array([hold.level in _LINEAR_LEVELS for hold in holds])
+    fitted = [hold for hold in holds if hold.level in _LINEAR_LEVELS]
+    angles = {"understeer": curves["understeer_angle"]}
+    angles |= {f"{n}_gradient": sign * curves[n] for n, sign in (("roll", -1), ("sideslip", 1)) if n in curves}
+    for name, angle in angles.items():
+        if len(fitted) == len(_LINEAR_LEVELS):
+            values[name], notes[name] = _gradient(curves["ay"][is_fitted], angle[is_fitted]), _caveats(fitted)
+        else:
+            values[name], notes[name] = math.nan, ["the car does not hold 2 m/s2, up to which the gradients are fitted"]
+    result = joined([hold.result for hold in holds])
+    return car.assessment("constant_radius", FIGURES, result, values, curves, notes, limited_by)
 
 
-def _in_steps(car: Candidate, radius: float, levels: np.ndarray) -> tuple[Result, np.ndarray]:
-    """Return the run, and the time at which each hold ends, of the levels that the car held."""
-    speeds = np.sqrt(levels * abs(radius))
-    ends = _FIRST_HOLD + np.concatenate([[0], np.cumsum(np.diff(speeds) / _RISE + _HOLD)])
-    result = _on_circle(car, radius, np.column_stack([ends - _HOLD, ends]).ravel(), speeds.repeat(2))
-    ends = ends[ends <= result.time[-1] + _SAMPLE_TIME]
-    reached = _means(result, np.abs(result[car.roles["lateral_acceleration"]]), ends)
-    # A car that cannot put its power down stays on the circle, and gets no faster.
-    return result, ends[np.logical_and.accumulate(reached > 0.98 * levels[: len(ends)] - 0.2)]
+class _Circle:
+    """Runs of one car on one circle. Each starts in the steady turn, so none depends on how the driver got there."""
+
+    def __init__(self, car: Candidate, radius: float) -> None:
+        self._car, self._radius, self._road = car, radius, circle(radius)
+
+    def hold(self, level: float) -> _Hold:
+        """A model that cannot be started steady gets time to settle."""
+        brief = self._run(level, _BRIEF_HOLD)
+        acceleration = brief.result[self._car.roles["lateral_acceleration"]]
+        has_started_steady = brief.is_held and np.ptp(acceleration) < _SETTLED * level
+        return brief if has_started_steady else self._run(level, _HOLD)
+
+    def limit(self, held: _Hold | None, lost: _Hold) -> tuple[_Hold, _Hold]:
+        """Return the fastest run that the car keeps up for a minute, and one that is just too fast."""
+        while held is None or not held.is_held:
+            lost = held or lost
+            held = self.hold(self._lower(lost.level / 2))
+        held, lost = _bisected(self.hold, held, lost)
+        held, backoff = self._minute(held.level * (1 - _MARGIN)), 4 * _RESOLUTION
+        if held.is_held:
+            return held, lost
+        while not held.is_held:  # It is lost slowly.
+            lost, held, backoff = held, self._minute(self._lower(held.level / (1 + backoff))), 2 * backoff
+        return _bisected(self._minute, held, lost)
+
+    def limiting_part(self, limit: _Hold, beyond: _Hold, understeer: float) -> str:
+        """Return "tipping", or the axle that runs out of grip: "front" or "rear"."""
+        roles = self._car.roles
+        if "tire_load" in roles and limit.result[roles["tire_load"]][0].size == 4:
+            loads = limit.result[roles["tire_load"]][-1].reshape(2, 2).sum(axis=0)
+            if loads.min() < _TIPPING * loads.mean():
+                return "tipping"
+        if beyond.is_on_circle and "drive_share" in roles:  # A driven wheel spins, so the car gets no faster.
+            (shares,) = self._car.fixed("drive_share")
+            if shares.size == 2 and shares.min() == 0:
+                return "front" if shares[0] else "rear"
+        return "front" if understeer > 0 else "rear"
+
+    def curves(self, holds: Sequence[_Hold]) -> dict[str, np.ndarray]:
+        roles, side = self._car.roles, math.copysign(1, self._radius)
+
+        def steady(role: str) -> np.ndarray:
+            runs = (hold.result for hold in holds)
+            signals = (steering_angle(run, roles) if role == "steering" else run[roles[role]] for run in runs)
+            return np.array([_end_of(signal).mean() for signal in signals])
+
+        speed, steering = steady("speed"), side * steady("steering")
+        wheelbase = steady("front_distance") + steady("rear_distance")
+        curves = {
+            "ay": side * steady("lateral_acceleration"),
+            "speed": speed,
+            "steering": steering,
+            "steering_wheel": steering * self._car.steering_ratio(),
+            "understeer_angle": understeer_angle(steering, side * steady("yaw_rate"), speed, wheelbase),
+        }
+        curves["understeer"] = np.gradient(curves["understeer_angle"], curves["ay"])
+        return curves | {role: side * steady(role) for role in ("roll", "sideslip") if role in roles}
+
+    def _minute(self, level: float) -> _Hold:
+        return self._run(level, _LONG_HOLD)
+
+    def _lower(self, level: float) -> float:
+        if level < _LOWEST_LEVEL:
+            raise InputError(f"{self._car.fmu.name} does not hold a circle of {abs(self._radius):g} m radius")
+        return level
+
+    def _run(self, level: float, duration: float) -> _Hold:
+        roles, speed = self._car.roles, math.sqrt(level * abs(self._radius))
+        result = self._car.drive(duration, self._road, _RECORDED, speed, _SAMPLE_TIME)
+        is_on_circle = result.outcome.finished and bool(np.abs(result[_OFFSET]).max() < _LANE)
+        is_up_to_speed = _end_of(result[roles["speed"]]).mean() > (1 - _SPEED_SHORTFALL) * speed
+        is_steady = np.ptp(_end_of(result[roles["lateral_acceleration"]])) < _STEADY_SPREAD * level
+        return _Hold(level, result, is_on_circle, is_on_circle and is_up_to_speed and is_steady)
 
 
-def _limit(car: Candidate, radius: float, held: float) -> float:
-    """Creep up on the limit from below the last level held, because speeding up to the next one takes grip."""
-    levels = np.array([0.8 * held, 0.8 * held, held, 1.1 * held + 1])
-    times = np.cumsum([0, _FIRST_HOLD, _HOLD, (levels[-1] - held) / _CREEP])
-    result = _on_circle(car, radius, times, np.sqrt(levels * abs(radius)))
-    acceleration = np.abs(result[car.roles["lateral_acceleration"]])
-    return _means(result, acceleration, result.time[result.time > _FIRST_HOLD]).max(initial=held)
+def _bisected(run: Callable[[float], _Hold], held: _Hold, lost: _Hold) -> tuple[_Hold, _Hold]:
+    while lost.level > (1 + _RESOLUTION) * held.level:
+        middle = run((held.level + lost.level) / 2)
+        held, lost = (middle, lost) if middle.is_held else (held, middle)
+    return held, lost
 
 
-def _on_circle(car: Candidate, radius: float, times: np.ndarray, speeds: np.ndarray) -> Result:
-    """Return the run for as long as the car stays on the circle."""
-    recorded = (*ROLES, "roll", "sideslip", "tire_load", _OFFSET)
-    result = car.drive(times[-1], circle(radius), recorded, (times, speeds), _SAMPLE_TIME)
-    # Leaving the circle is how this test ends.
-    result.warnings = [warning for warning in result.warnings if not warning.startswith("driver.off_path")]
-    is_out = (np.abs(result[_OFFSET]) > _LANE) & (result.time > _FIRST_HOLD - _AVERAGED)
-    return until(result, result.time[is_out.argmax()]) if is_out.any() else result
+def _end_of(signal: np.ndarray) -> np.ndarray:
+    return signal[-round(_AVERAGED / _SAMPLE_TIME) :]
 
 
-def _means(result: Result, signal: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Return the signal's mean over the last moments before each of these times."""
-    summed = integral(result.time, signal)
-    return (np.interp(ends, result.time, summed) - np.interp(ends - _AVERAGED, result.time, summed)) / _AVERAGED
-
-
-def _steady_curves(car: Candidate, result: Result, side: float, ends: np.ndarray) -> dict[str, np.ndarray]:
-    def steady(role: str) -> np.ndarray:
-        return _means(result, result[car.roles[role]].reshape(len(result.time), -1).mean(axis=1), ends)
-
-    speed, steering = steady("speed"), side * steady("steering")
-    wheelbase = steady("front_distance") + steady("rear_distance")
-    curves = {
-        "ay": side * steady("lateral_acceleration"),
-        "speed": speed,
-        "steering": steering,
-        "steering_wheel": steering * car.steering_ratio(),
-        "understeer_angle": understeer_angle(steering, side * steady("yaw_rate"), speed, wheelbase),
-    }
-    curves["understeer"] = np.gradient(curves["understeer_angle"], curves["ay"])
-    return curves | {role: side * steady(role) for role in ("roll", "sideslip") if role in car.roles}
+def _caveats(holds: Sequence[_Hold]) -> list[str]:
+    lost = [f"the car does not hold {hold.level:.3g} m/s2, though it holds more" for hold in holds if not hold.is_held]
+    return caveats_of([hold.result for hold in holds]) + lost
 
 
 def _is_linear(curves: Mapping[str, np.ndarray]) -> bool:
@@ -134,5 +211,5 @@ def _is_linear(curves: Mapping[str, np.ndarray]) -> bool:
 
 
 def _gradient(acceleration: np.ndarray, angle: np.ndarray) -> float:
-    """In deg/g, in the linear range."""
-    return math.degrees(np.polyfit(acceleration[_LINEAR_LEVELS], angle[_LINEAR_LEVELS], 1)[0]) * STANDARD_GRAVITY
+    """In deg/g."""
+    return math.degrees(np.polyfit(acceleration, angle, 1)[0]) * STANDARD_GRAVITY

@@ -7,7 +7,7 @@ import numpy as np
 
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, has_finished, within
+from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.simulation import Quantity
@@ -69,7 +69,8 @@ def four_post(
     for axle, load in (("front", loads[:, :2].mean(axis=1)), ("rear", loads[:, 2:].mean(axis=1))):
         curves[f"{axle}_load"] = _gain(sweep, load) * amplitudes / load[0]
         values[f"{axle}_load_variation"] = 100 * curves[f"{axle}_load"].max()
-    return car.assessment("four_post", FIGURES, results["heave"], values, frequency=_FREQUENCIES, **curves)
+    notes = {f"{motion}_{part}": caveats_of([results[motion]]) for motion in motions for part in ("frequency", "gain")}
+    return car.assessment("four_post", FIGURES, results["heave"], values, {"frequency": _FREQUENCIES, **curves}, notes)
 
 
 def _swept_sine(time: np.ndarray) -> np.ndarray:
@@ -83,8 +84,8 @@ def _swept_sine(time: np.ndarray) -> np.ndarray:
 def _shaken(car: Candidate, time: np.ndarray, heights: np.ndarray) -> Result:
     recorded = ("road_height", "tire_load", "bounce", "pitch", "roll", "vertical_acceleration", "suspension_travel")
     result = car.coast(time[-1], {car.roles["road_height"]: heights}, recorded, 0.0, _STEP)
-    if not has_finished(result, time[-1]):
-        raise SimulationError(f"{car.fmu.name}: {result.warnings[-1]}")
+    if not result.outcome.finished:
+        raise SimulationError(f"{car.fmu.name}: {result.outcome.cause}")
     return result
 
 

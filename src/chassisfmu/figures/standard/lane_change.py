@@ -8,12 +8,13 @@ import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, until, within
+from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, until, within
 from chassisfmu.figures.measures import steering_angle
 from chassisfmu.figures.standard.lane_course import LENGTH, RUN_OUT, RUN_UP, STATIONS, Course, Lines, Outline
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.runs.excitations import route
 from chassisfmu.runs.journey import PATH_ROLES
+from chassisfmu.runs.outcome import OVERTURNED
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.signals import step
 from chassisfmu.runs.simulation import Quantity
@@ -34,10 +35,12 @@ FIGURES = {
 _LIFT_AT = 2.0  # m into the first lane
 _WIDER_THAN_TRACK, _USUAL_WIDTH = 1.16, 1.8  # 1, m
 _LONGER_THAN_WHEELBASE = 1.65
-_TRIES = 6  # at each speed
+_TRIES = 10  # at each speed
 _CORRECTED_SHARE = 0.8
 _OUT_OF_CONTROL = 0.8  # m over a cone, from which no try is learnt from
 _FIRST_SPEED, _SPEED_STEP, _SLOWEST, _FASTEST = 50, 8, 10, 150  # km/h
+_BEYOND_PEAK_STEERING, _FULL_LOCK, _RAMP_TIME = 4, 0.6, 4.0  # 1, rad, s
+_AT_THE_LIMIT = 0.85  # of the most lateral acceleration
 _SAMPLE_TIME = 0.01  # s
 _ROAD = np.arange(0, 1.5 * (RUN_UP + LENGTH + RUN_OUT))  # m; it outlasts every run
 
@@ -95,7 +98,24 @@ def lane_change(
     curves = {"x": x, "y": y, "heading": heading, "steering_wheel": steering_wheel}
     curves |= {"cone_x": course.cone_x, "cone_y": course.cone_y}
     curves["outline"] = np.array([outline.front, outline.rear, outline.width])
-    return car.assessment("lane_change", FIGURES, shown.result, values, **curves)
+    limited_by, of_limit = _limit_of(car, fastest)
+    notes = {"highest_speed": caveats_of([fastest.result]) + of_limit}
+    return car.assessment("lane_change", FIGURES, shown.result, values, curves, notes, limited_by)
+
+
+def _limit_of(car: Candidate, fastest: _Try) -> tuple[str, list[str]]:
+    """Return "grip", "tipping" or "driver", and a note unless it is the car. A ramp steer shows what it can do."""
+    if fastest.clearance < 0:
+        return "", [f"a cone falls even at {3.6 * fastest.speed:.0f} km/h"]
+    role = car.roles["lateral_acceleration"]
+    angle = min(_BEYOND_PEAK_STEERING * np.abs(steering_angle(fastest.result, car.roles)).max(), _FULL_LOCK)
+    ramp = car.coast(_RAMP_TIME, car.steering(step(angle, 0, _RAMP_TIME)), ["lateral_acceleration"], fastest.speed)
+    if ramp.outcome.ending == OVERTURNED:
+        return "tipping", []
+    used = np.abs(fastest.result[role]).max() / np.abs(ramp[role]).max()
+    if used > _AT_THE_LIMIT:
+        return "grip", []
+    return "driver", [f"the driver limits this speed, not the car, which uses at most {100 * used:.0f} % of its grip"]
 
 
 def _outline(car: Candidate, width: Quantity | None, length: Quantity | None) -> Outline:
@@ -132,27 +152,30 @@ def _worked_up(car: Candidate, course: Course, lines: Lines) -> list[_Try]:
 
 def _practised(car: Candidate, course: Course, lines: Lines, speed: float, aim: np.ndarray) -> _Try:
     """The driver has a few tries, and aims off in each by what the last one missed the best line by."""
-    best = _tried(car, course, speed, aim)
+    best = last = _tried(car, course, speed, aim)
+    last_miss = math.inf
     for _ in range(_TRIES - 1):
-        x, y, heading = _poses(car, best.result)
-        if not -_OUT_OF_CONTROL < best.clearance < 0 or (np.diff(x) <= 0).any():
+        x, y, heading = _poses(car, last.result)
+        if not -_OUT_OF_CONTROL < last.clearance < 0 or (np.diff(x) <= 0).any():
             break
         sideslip = np.interp(STATIONS, x, np.arctan(np.gradient(y, x)) - heading)
-        miss = lines.smoothest(sideslip) - np.interp(STATIONS, x, y)
-        tried = _tried(car, course, speed, best.aim + _CORRECTED_SHARE * lines.smoothed(miss))
-        if tried.clearance <= best.clearance:
+        miss = lines.smoothed(lines.smoothest(sideslip) - np.interp(STATIONS, x, y))
+        size = float(np.linalg.norm(miss[STATIONS <= LENGTH]))
+        if size >= last_miss and last is not best:
             break
-        best = tried
+        last, last_miss = _tried(car, course, speed, last.aim + _CORRECTED_SHARE * miss), size
+        best = max(best, last, key=lambda tried: tried.clearance)
     return best
 
 
 def _tried(car: Candidate, course: Course, speed: float, aim: np.ndarray) -> _Try:
     straight_on = aim[-1] + (aim[-1] - aim[-2]) * np.arange(1, len(_ROAD) - len(aim) + 1)
     inputs: list[object] = [route(x=_ROAD, y=np.append(aim, straight_on))]
-    if "drive_torque" in car.roles:
+    if "drive_torque" in car.roles and car.holds_speed:
         inputs.append({"driver.lift": step(1, (RUN_UP + _LIFT_AT - course.outline.front) / speed)})
     recorded = (*ROLES, "sideslip", "roll", "tire_load")
-    result = car.drive(1.2 * (RUN_UP + LENGTH + RUN_OUT) / speed, inputs, recorded, speed, _SAMPLE_TIME)
+    run = car.drive if car.holds_speed else car.coast
+    result = run(1.2 * (RUN_UP + LENGTH + RUN_OUT) / speed, inputs, recorded, speed, _SAMPLE_TIME)
     has_left = result[car.roles["x"]] > RUN_UP + LENGTH + course.outline.rear + 2
     result = until(result, result.time[has_left.argmax()]) if has_left.any() else result
     clearance = float(course.clearances(*_poses(car, result)).min())

@@ -8,10 +8,11 @@ import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, has_finished, within
+from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, until, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
+from chassisfmu.runs.outcome import OVERTURNED
 from chassisfmu.runs.result import Result
 from chassisfmu.runs.signals import Points, points
 from chassisfmu.runs.simulation import Quantity
@@ -22,6 +23,7 @@ FIGURES = {
     "dwell_passed": ("Meets FMVSS 126", YES_OR_NO),
     "reference_angle": ("Steering wheel angle A, for 0.3 g", "deg"),
     "stable_amplitude": ("Stable up to a steering wheel angle of", "deg"),
+    "overturn_amplitude": ("Overturns from a steering wheel angle of", "deg"),
     "yaw_ratio_1000ms": ("Yaw rate 1 s after the steer, of its peak (at most 35 %)", "%"),
     "yaw_ratio_1750ms": ("Yaw rate 1.75 s after the steer, of its peak (at most 20 %)", "%"),
     "lateral_displacement": ("Lateral displacement after 1.07 s, from 5 A on", "m"),
@@ -47,7 +49,7 @@ _RECORDED = (*ROLES, "sideslip", "roll", "x", "y", "tire_load")
 class _Run:
     amplitude: float  # at the steering wheel; positive is to the right first
     result: Result
-    yaw_ratios: np.ndarray  # NaN where the car has overturned
+    yaw_ratios: np.ndarray  # NaN where the run has failed
     displacement: float
 
     @property
@@ -66,12 +68,14 @@ def sine_with_dwell(
 ) -> Assessment:
     """Run FMVSS 126's series in both directions, or one run with this `amplitude` at the steering wheel.
 
-    Each figure is the worst of the runs, and the result is the run in which the car kept yawing the most.
+    Each figure is the worst of the runs, and NaN if one of them failed. The result is the first run that failed, or
+    else the one in which the car kept yawing the most.
     """
     car = candidate(fmu, model, parameters)
     car.roles.need("a sine with dwell", *ROLES)
     velocity, ratio = within("speed", speed, "m/s", 5, 70), car.steering_ratio()
-    reference = np.mean([_reference_angle(car, velocity, ratio, side) for side in (1, -1)], dtype=float)
+    angles, reference_notes = zip(*(_reference_angle(car, velocity, ratio, side) for side in (1, -1)), strict=True)
+    reference = float(np.mean(angles))
     if amplitude is None:
         runs = _series(car, velocity, ratio, reference)
     else:
@@ -88,55 +92,67 @@ def sine_with_dwell(
     least = _LEAST_IF_HEAVY if is_heavy else _LEAST_DISPLACEMENT
     is_responsive = (displacements[counts] >= least).all()
     held = sizes[sizes < sizes[~is_stable].min(initial=math.inf)]
+    overturned = [abs(run.amplitude) for run in runs if run.result.outcome.ending == OVERTURNED]
     values = {
         "dwell_passed": is_stable.all() and is_responsive,
         "reference_angle": math.degrees(reference),
         "stable_amplitude": math.degrees(held.max()) if held.size else math.nan,
-        "yaw_ratio_1000ms": 100 * np.fmax.reduce(ratios[:, 0]),
-        "yaw_ratio_1750ms": 100 * np.fmax.reduce(ratios[:, 1]),
-        "lateral_displacement": np.fmin.reduce(displacements[counts] if counts.any() else displacements),
+        "overturn_amplitude": math.degrees(min(overturned, default=math.nan)),
+        "yaw_ratio_1000ms": 100 * ratios[:, 0].max(),
+        "yaw_ratio_1750ms": 100 * ratios[:, 1].max(),
+        "lateral_displacement": (displacements[counts] if counts.any() else displacements).min(),
     }
+    of_series = caveats_of([run.result for run in runs])
+    if overturned and len(runs) > 1:
+        of_series.append(f"it overturns from a steering wheel angle of {values['overturn_amplitude']:.0f} deg")
+    notes = dict.fromkeys(values, of_series) | {"reference_angle": sorted(set().union(*reference_notes))}
     worst = max(runs, key=lambda run: run.strain).result
-    return car.assessment(
-        "sine_with_dwell",
-        FIGURES,
-        worst,
-        values,
-        time=worst.time - _STEER_BEGINS,
-        instants=_STEER_ENDS - _STEER_BEGINS + np.array([0, *_YAW_LIMITS]),
-        amplitude=np.array([run.amplitude for run in runs]),
-        yaw_ratio_1000ms=ratios[:, 0],
-        yaw_ratio_1750ms=ratios[:, 1],
-        lateral_displacement=displacements,
-        least_displacement=np.array([least]),
-    )
+    curves = {
+        "time": worst.time - _STEER_BEGINS,
+        "instants": _STEER_ENDS - _STEER_BEGINS + np.array([0, *_YAW_LIMITS]),
+        "amplitude": np.array([run.amplitude for run in runs]),
+        "yaw_ratio_1000ms": ratios[:, 0],
+        "yaw_ratio_1750ms": ratios[:, 1],
+        "lateral_displacement": displacements,
+        "least_displacement": np.array([least]),
+    }
+    return car.assessment("sine_with_dwell", FIGURES, worst, values, curves, notes)
 
 
-def _reference_angle(car: Candidate, speed: float, ratio: float, side: int) -> float:
-    """A: by regression over a slowly increasing steer at a constant speed."""
+def _reference_angle(car: Candidate, speed: float, ratio: float, side: int) -> tuple[float, list[str]]:
+    """Return A, by regression over a slowly increasing steer at a constant speed, and its notes."""
+
+    def steered(rate: float, duration: float) -> tuple[Result, np.ndarray]:
+        steering = car.steering(points([0, duration], [0, side * rate * duration / ratio]))
+        result = car.drive(duration, steering, ROLES, speed)
+        return result, side * result[car.roles["lateral_acceleration"]]
+
     for duration in (4.0, 12.0, 36.0):
-        steering = points([0, duration], [0, side * _SLOW_RATE * duration / ratio])
-        result = car.drive(duration, {car.roles["steering"]: steering}, ROLES, speed)
-        acceleration = side * result[car.roles["lateral_acceleration"]]
+        result, acceleration = steered(_SLOW_RATE, duration)
         if acceleration.max() > _FITTED[1]:
-            rising = np.arange(len(acceleration)) < (acceleration > _FITTED[1]).argmax()
-            fitted = rising & (acceleration >= _FITTED[0])
-            if fitted.sum() > 2:
-                slope, offset = np.polyfit(_SLOW_RATE * result.time[fitted], acceleration[fitted], 1)
-                return float((_REFERENCE - offset) / slope)
-    raise InputError(f"{car.fmu.name} does not reach 0.375 g in a slowly increasing steer at this speed")
+            break
+    # On ice, the same steer is made in proportion to the grip.
+    scale = 1.0 if acceleration.max() > _FITTED[1] else acceleration.max() / STANDARD_GRAVITY
+    notes = []
+    if scale < 1:
+        result, acceleration = steered(scale * _SLOW_RATE, duration)
+        notes = [f"the car reaches only {scale:.2g} g, so A is extrapolated from its linear range"]
+    last = int((acceleration > scale * _FITTED[1]).argmax())
+    fitted = np.flatnonzero(acceleration[:last] >= scale * _FITTED[0])
+    if len(fitted) < 3:
+        raise InputError(f"{car.fmu.name} has no linear range in a slowly increasing steer at this speed")
+    slope, offset = np.polyfit(_SLOW_RATE * result.time[fitted], acceleration[fitted] / scale, 1)
+    return float((_REFERENCE - offset) / slope), notes + caveats_of([until(result, result.time[last])])
 
 
 def _series(car: Candidate, speed: float, ratio: float, reference: float) -> list[_Run]:
     last = min(max(6.5 * reference, _USUAL_LAST), _LARGEST)
     amplitudes = [*np.arange(1.5 * reference, last - 1e-9, 0.5 * reference), last]
     runs = [_run(car, speed, ratio, amplitude) for amplitude in amplitudes]
-    # A car whose most telling run is its own mirror image needs no second series.
-    telling = max(runs, key=lambda run: run.strain)
-    mirrored = _run(car, speed, ratio, -telling.amplitude)
-    if np.allclose(mirrored.yaw_ratios, telling.yaw_ratios, atol=1e-4) and math.isclose(
-        mirrored.displacement, telling.displacement, rel_tol=1e-6
-    ):
+    # A car whose worst run is its own mirror image needs no second series.
+    worst = max(runs, key=lambda run: run.strain)
+    yaw_rates = [run.result[car.roles["yaw_rate"]] for run in (worst, _run(car, speed, ratio, -worst.amplitude))]
+    if len(yaw_rates[0]) == len(yaw_rates[1]) and np.abs(np.add(*yaw_rates)).max() < 1e-4 * np.ptp(yaw_rates[0]):
         return runs
     return runs + [_run(car, speed, ratio, -amplitude) for amplitude in amplitudes]
 
@@ -149,20 +165,19 @@ def _steering(amplitude: float) -> Points:
 
 
 def _run(car: Candidate, speed: float, ratio: float, amplitude: float) -> _Run:
-    result = car.coast(_DURATION, {car.roles["steering"]: _steering(amplitude / ratio)}, _RECORDED, speed)
+    result = car.coast(_DURATION, car.steering(_steering(amplitude / ratio)), _RECORDED, speed)
     time, side = result.time, math.copysign(1, amplitude)
     begin = _STEER_BEGINS + math.asin(min(_BEGINNING_ANGLE / abs(amplitude), 1)) / (2 * math.pi * _FREQUENCY)
     speed_across = integral(time, side * result[car.roles["lateral_acceleration"]])
     across = integral(time, speed_across - np.interp(begin, time, speed_across))
-    before, after = np.interp([begin, begin + _DISPLACEMENT_TIME], time, across, right=math.nan)
+    before, after = np.interp([begin, begin + _DISPLACEMENT_TIME], time, across)
 
-    yaw_ratios = np.full(len(_YAW_LIMITS), math.nan)
-    if has_finished(result, _DURATION):
-        countering = -side * result[car.roles["yaw_rate"]]
-        later = np.interp(_STEER_ENDS + np.array(list(_YAW_LIMITS)), time, countering)
-        peak = _first_peak(countering[time > _STEER_BEGINS + 0.5 / _FREQUENCY])
-        yaw_ratios = later / peak
-    return _Run(amplitude, result, yaw_ratios, float(after - before))
+    if not result.outcome.finished:
+        return _Run(amplitude, result, np.full(len(_YAW_LIMITS), math.nan), math.nan)
+    countering = -side * result[car.roles["yaw_rate"]]
+    later = np.interp(_STEER_ENDS + np.array(list(_YAW_LIMITS)), time, countering)
+    peak = _first_peak(countering[time > _STEER_BEGINS + 0.5 / _FREQUENCY])
+    return _Run(amplitude, result, later / peak, float(after - before))
 
 
 def _first_peak(yaw_rate: np.ndarray) -> float:
