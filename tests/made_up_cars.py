@@ -1,5 +1,7 @@
 """Made-up cars that differ as much as road cars do. They have one structure, and so share one build."""
 
+from pathlib import Path
+
 TEMPLATE = """
 [body]
 mass = {mass}
@@ -50,3 +52,6 @@ def write_car(folder, name):
     path = folder / f"{name}.toml"
     path.write_text(TEMPLATE.format(**values, **drive))
     return path
+
+
+ZOO = {path.stem: path for path in sorted(Path(__file__).with_name("zoo").glob("*.toml"))}
