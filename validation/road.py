@@ -8,7 +8,7 @@ from pychrono import ChVector3d as Vector
 from chassisfmu import configure
 from chassisfmu.models.parts.magic_formula import MagicFormula
 from chassisfmu.tracing.evaluation import Evaluator
-from chassisfmu.vehicle.tire_file import read_tire
+from chassisfmu.vehicle.tires.property_file import read_tire
 from validation import cars
 from validation.cars import Car
 from validation.linkage import FORWARD, RIGHT, Corner, Multibody

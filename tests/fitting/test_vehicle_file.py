@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from chassisfmu import InputError, compare, fit, load_vehicle, simulate, write_example
-from chassisfmu.vehicle.rewriting import rewritten
-from chassisfmu.vehicle.stated_numbers import number_at
+from chassisfmu.vehicle.file.rewriting import rewritten
+from chassisfmu.vehicle.file.stated_numbers import number_at
 
 
 @pytest.fixture(scope="module")

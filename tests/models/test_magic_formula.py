@@ -17,8 +17,8 @@ from chassisfmu.models.parts.magic_formula import MagicFormula
 from chassisfmu.models.parts.simple_tire import SimpleTire
 from chassisfmu.tracing.evaluation import Evaluator
 from chassisfmu.vehicle.derive.evaluators import evaluator_for
-from chassisfmu.vehicle.tire_file import read_tire
-from chassisfmu.vehicle.tire_rig import TireRig
+from chassisfmu.vehicle.tires.property_file import read_tire
+from chassisfmu.vehicle.tires.rig import TireRig
 
 SYMMETRIC = {"TYRESIDE": "'SYMMETRIC'", "PHX1": 0, "PVX1": 0, "RHY1": 0}
 ANGLES = np.linspace(-0.6, 0.6, 1201)

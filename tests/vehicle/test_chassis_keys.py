@@ -11,7 +11,7 @@ from scipy.interpolate import RegularGridInterpolator
 import chassisfmu
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle import load, plot_maps
-from chassisfmu.vehicle.tire_file import read_tire
+from chassisfmu.vehicle.tires.property_file import read_tire
 
 TIRE = Path(chassisfmu.__file__).parent / "vehicle/example_files/car/tire.tir"
 TRAVEL = np.linspace(-0.09, 0.09, 13)

@@ -17,9 +17,9 @@ from tire_files import write_tire
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle import load, write_example
 from chassisfmu.vehicle.derive.evaluators import evaluator_for
-from chassisfmu.vehicle.document import NAMED_SECTIONS, inner_section
+from chassisfmu.vehicle.file.document import NAMED_SECTIONS, inner_section
+from chassisfmu.vehicle.file.stated_numbers import declared_at, number_at
 from chassisfmu.vehicle.schema import VehicleFile
-from chassisfmu.vehicle.stated_numbers import declared_at, number_at
 
 BODY = """
 body = { mass = 1300, cg_position = 1.2, cg_height = 0.5, roll_inertia = 500, pitch_inertia = 2000, yaw_inertia = 2200 }

@@ -10,8 +10,8 @@ from chassisfmu.errors import InputError
 from chassisfmu.modelling import Model, Part
 from chassisfmu.models import FullVehicle
 from chassisfmu.vehicle import load
+from chassisfmu.vehicle.file.rewriting import rewritten
 from chassisfmu.vehicle.hosts import hosted
-from chassisfmu.vehicle.rewriting import rewritten
 
 
 def test_another_mass_sags_the_car_as_the_fmus_own_parameter_does(car_with):

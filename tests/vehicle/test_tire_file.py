@@ -12,7 +12,7 @@ from tire_files import AS_PAC2002, EXAMPLE_TIRE, NO_COMBINED_SLIP, write_tire
 from chassisfmu.errors import InputError
 from chassisfmu.files.tir import MAX_TIR_BYTES
 from chassisfmu.vehicle import load, write_example
-from chassisfmu.vehicle.tire_file import read_tire
+from chassisfmu.vehicle.tires.property_file import read_tire
 
 CLEAN = read_tire(EXAMPLE_TIRE)
 

@@ -14,8 +14,8 @@ from chassisfmu.models.parts.simple_tire import SimpleTire
 from chassisfmu.models.parts.tire_coefficients import side_by_side
 from chassisfmu.vehicle import load
 from chassisfmu.vehicle.derive.evaluators import evaluator_for
-from chassisfmu.vehicle.tire_file import read_tire
-from chassisfmu.vehicle.tire_rig import TireRig
+from chassisfmu.vehicle.tires.property_file import read_tire
+from chassisfmu.vehicle.tires.rig import TireRig
 
 FLAGS = ("Load", "SlipRatio", "SlipAngle", "Inclination", "Pressure")
 TURN = {"StrgAng": 0.04}

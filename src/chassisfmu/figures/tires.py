@@ -14,7 +14,7 @@ from chassisfmu.files import to_si
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:
-    from chassisfmu.vehicle.tire_rig import TireForces
+    from chassisfmu.vehicle.tires.rig import TireForces
 
 
 def tire_forces(
@@ -36,8 +36,8 @@ def tire_forces(
     Beyond a range of the file it warns, unless `beyond_ranges` says to "clamp" or to "extend" the formula.
     """
     # The tracer is kept out of `import chassisfmu.figures`, which cached runs start without.
-    from chassisfmu.vehicle.tire_file import read_tire
-    from chassisfmu.vehicle.tire_rig import TireRig
+    from chassisfmu.vehicle.tires.property_file import read_tire
+    from chassisfmu.vehicle.tires.rig import TireRig
 
     if beyond_ranges not in (None, "clamp", "extend"):
         raise InputError(f"beyond_ranges = {beyond_ranges!r}: choose from clamp, extend")

@@ -25,7 +25,7 @@ def check_target(subject: Subject, path: Path) -> None:
 
 def write_fitted(subject: Subject, values: Mapping[str, float], path: Path) -> Path:
     """Write the fixed and the fitted values. Those of the channels belong to the log, and become a comment."""
-    from chassisfmu.vehicle.rewriting import rewritten
+    from chassisfmu.vehicle.file.rewriting import rewritten
 
     check_target(subject, path)
     fmu, everything = subject.fmu, subject.given | dict(values)

@@ -43,7 +43,7 @@ class Subject:
     def number_at(self, dotted: str) -> tuple[float, str, float, float]:
         """Return a number of the vehicle file, its unit and its limits."""
         from chassisfmu.vehicle import load
-        from chassisfmu.vehicle.stated_numbers import number_at
+        from chassisfmu.vehicle.file.stated_numbers import number_at
 
         assert self.vehicle is not None
         vehicle = load(self.vehicle.path, self.vehicle.overrides, self.fmu.name)

@@ -30,7 +30,7 @@ from chassisfmu.runs.simulation import Quantity, quantity
 from chassisfmu.runs.sources import Source
 from chassisfmu.storage import check_output, guarding, replacing
 from chassisfmu.vehicle import plot_maps
-from chassisfmu.vehicle.tire_plot import distinct_tires, look_alike
+from chassisfmu.vehicle.tires.plot import distinct_tires, look_alike
 
 _HIGHEST_MODE = 20.0  # Hz
 _UNITS = {"1": "", "m/s2": "m/s²", YES_OR_NO: "yes/no"}

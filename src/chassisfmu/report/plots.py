@@ -9,7 +9,7 @@ from chassisfmu.figures import Linear
 from chassisfmu.figures.charts import FREQUENCY, RIDE_BAND, Chart, Line, charts_of
 from chassisfmu.figures.plots import grid_axes, grid_figure, set_title
 from chassisfmu.report.car import Car
-from chassisfmu.vehicle.tire_plot import draw_tire
+from chassisfmu.vehicle.tires.plot import draw_tire
 
 _RIDE_BAND = np.geomspace(*RIDE_BAND, 240)
 _HANDLING_BAND = np.geomspace(0.1, 4, 120)

@@ -138,8 +138,8 @@ def _made(path: Path, model: str | Host | None, overrides: Overrides) -> Vehicle
 
 
 def _guards(vehicle: "Vehicle", configuration: "Configuration", host: Host | None) -> Guards:
+    from chassisfmu.vehicle.derive.parameter_limits import limits_of, switches_of
     from chassisfmu.vehicle.hosts import car_of
-    from chassisfmu.vehicle.parameter_limits import limits_of, switches_of
 
     prefix = car_of(host.model)[1] if host else ""
     values = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curves.elements import Element
-from chassisfmu.vehicle.curves.linkages import Linkage
+from chassisfmu.vehicle.curves.motion_ratios import Linkage
 from chassisfmu.vehicle.curves.paths import MeasuredPath
 from chassisfmu.vehicle.curves.steer_maps import SteerMap
 

@@ -9,16 +9,16 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.models import MODELS, MappedSuspension
 from chassisfmu.storage import FilePath
-from chassisfmu.vehicle.configurations import Configurations, Sections
-from chassisfmu.vehicle.describing import describe
+from chassisfmu.vehicle.derive.configurations import Configurations, Sections
+from chassisfmu.vehicle.derive.design_figures import DesignFigure, design_figures, implausible
 from chassisfmu.vehicle.description import Description
-from chassisfmu.vehicle.design_figures import DesignFigure, design_figures, implausible
-from chassisfmu.vehicle.document import read_document, validate
-from chassisfmu.vehicle.idle_keys import idle_keys
-from chassisfmu.vehicle.overrides import changed_conditions, is_within, with_overrides
+from chassisfmu.vehicle.file.describing import describe
+from chassisfmu.vehicle.file.document import read_document, validate
+from chassisfmu.vehicle.file.idle_keys import idle_keys
+from chassisfmu.vehicle.file.overrides import changed_conditions, is_within, with_overrides
+from chassisfmu.vehicle.file.sections import read_section
 from chassisfmu.vehicle.remarks import Remarks
-from chassisfmu.vehicle.sections import read_section
-from chassisfmu.vehicle.tire_ranges import check_standing
+from chassisfmu.vehicle.tires.ranges import check_standing
 
 
 @dataclass(frozen=True)

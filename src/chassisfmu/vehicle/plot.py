@@ -14,7 +14,7 @@ from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.derive.rates import angles_at, force_at
 from chassisfmu.vehicle.description import Axle
 from chassisfmu.vehicle.loading import Vehicle
-from chassisfmu.vehicle.tire_plot import TIRE_PANELS, distinct_tires, draw_tire
+from chassisfmu.vehicle.tires.plot import TIRE_PANELS, distinct_tires, draw_tire
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from chassisfmu.vehicle.derive import bicycle, full_vehicle, half_car, mapped_su
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.rates import Rates, design_rates
 from chassisfmu.vehicle.description import Axle, Description
-from chassisfmu.vehicle.overrides import is_within
+from chassisfmu.vehicle.file.overrides import is_within
 from chassisfmu.vehicle.remarks import Remarks
 
 _SUSPENSION = MappedSuspension.__name__

@@ -11,9 +11,9 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.tir import TirFile
 from chassisfmu.models.parts.tire_coefficients import NEUTRAL, QUANTITIES, RANGES, SCALE_FACTORS, packed, unpacked
 from chassisfmu.models.parts.tire_formula import Formula
-from chassisfmu.vehicle.tire_sense import check_curves, check_traits, nominal_formula
-from chassisfmu.vehicle.tire_unused import unused_entries
-from chassisfmu.vehicle.tire_version import is_version_6, version_of
+from chassisfmu.vehicle.tires.plausibility import check_curves, check_traits, nominal_formula
+from chassisfmu.vehicle.tires.unused import unused_entries
+from chassisfmu.vehicle.tires.version import is_version_6, version_of
 
 _SIDES = {"LEFT": -1.0, "RIGHT": 1.0, "SYMMETRIC": -1.0, "UNKNOWN": -1.0, "": -1.0}
 

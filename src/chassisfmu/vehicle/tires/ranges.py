@@ -7,8 +7,8 @@ from typing import cast
 from chassisfmu.modelling.configuration import Values
 from chassisfmu.models.parts.magic_formula import INCLINATION_MARGIN
 from chassisfmu.models.parts.tire_coefficients import RANGES, unpacked
-from chassisfmu.vehicle.configurations import Configurations
 from chassisfmu.vehicle.derive.as_built import as_built
+from chassisfmu.vehicle.derive.configurations import Configurations
 from chassisfmu.vehicle.derive.rates import angles_at, rest_travel
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.remarks import Remarks

@@ -7,7 +7,7 @@ import numpy as np
 
 from chassisfmu.modelling.configuration import Configuration, Values
 from chassisfmu.models.parts.magic_formula import MagicFormula
-from chassisfmu.vehicle.tire_rig import TireRig
+from chassisfmu.vehicle.tires.rig import TireRig
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

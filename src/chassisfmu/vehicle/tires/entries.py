@@ -9,7 +9,7 @@ from chassisfmu.vehicle.description import Axle
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import TIRE_KEYS, TireSection
-from chassisfmu.vehicle.tire_file import TireFile, read_tire
+from chassisfmu.vehicle.tires.property_file import TireFile, read_tire
 
 # These keys act through one of the file's scale factors.
 SCALED_KEYS = {"camber_stiffness": "LKYC", "pneumatic_trail": "LTR", "rolling_resistance": "LMY"}

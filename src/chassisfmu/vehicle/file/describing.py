@@ -9,7 +9,7 @@ from chassisfmu.vehicle.curves import dampers, springs
 from chassisfmu.vehicle.curves.curve import Ends
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL, Element
 from chassisfmu.vehicle.curves.kinematics import ANGLES, read_kinematics
-from chassisfmu.vehicle.curves.linkages import read_linkage
+from chassisfmu.vehicle.curves.motion_ratios import read_linkage
 from chassisfmu.vehicle.curves.paths import read_path
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths

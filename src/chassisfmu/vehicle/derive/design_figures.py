@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.vehicle.configurations import Configurations
 from chassisfmu.vehicle.derive import cornering
 from chassisfmu.vehicle.derive.as_built import as_built
+from chassisfmu.vehicle.derive.configurations import Configurations
 from chassisfmu.vehicle.derive.masses import whole_mass
 from chassisfmu.vehicle.derive.rates import Rates, design_rates, rest_travel
 from chassisfmu.vehicle.derive.tires import cornering_stiffness

@@ -8,9 +8,9 @@ from pydantic.fields import FieldInfo
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.vehicle.derive.tires import tire_value
 from chassisfmu.vehicle.description import Description, MissingError
-from chassisfmu.vehicle.document import inner_section
+from chassisfmu.vehicle.file.document import inner_section
+from chassisfmu.vehicle.file.overrides import Steps, steps_of
 from chassisfmu.vehicle.loading import Vehicle
-from chassisfmu.vehicle.overrides import Steps, steps_of
 from chassisfmu.vehicle.schema import TIRE_KEYS, InRange, Section, TireKey, VehicleFile
 
 

@@ -6,8 +6,8 @@ from chassisfmu.modelling.configuration import Values
 from chassisfmu.models.parts.tire_coefficients import unpacked
 from chassisfmu.vehicle.description import Description
 from chassisfmu.vehicle.schema import TIRE_KEYS
-from chassisfmu.vehicle.tire_entries import SCALED_KEYS
-from chassisfmu.vehicle.tire_file import plausible_pressures
+from chassisfmu.vehicle.tires.entries import SCALED_KEYS
+from chassisfmu.vehicle.tires.property_file import plausible_pressures
 
 # These are plain data by the FMU's names, so that a run from the cache need not import this package.
 Limits = dict[str, tuple[float, float, str]]  # the least and the most value, and why

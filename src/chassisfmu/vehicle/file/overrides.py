@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
-from chassisfmu.vehicle.document import NAMED_SECTIONS, Document, inner_section
+from chassisfmu.vehicle.file.document import NAMED_SECTIONS, Document, inner_section
 from chassisfmu.vehicle.schema import Section, VehicleFile
 
 Steps = Sequence[str | int]  # keys, and positions from 0

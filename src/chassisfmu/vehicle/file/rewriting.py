@@ -14,11 +14,11 @@ from chassisfmu.files.text import read_text
 from chassisfmu.files.units import split_quantity
 from chassisfmu.vehicle.derive.wheel_paths import anti_effects_now
 from chassisfmu.vehicle.description import MissingError
-from chassisfmu.vehicle.document import inner_section, read_document
+from chassisfmu.vehicle.file.document import inner_section, read_document
+from chassisfmu.vehicle.file.overrides import changed_conditions, steps_of
+from chassisfmu.vehicle.file.stated_numbers import declared_at
 from chassisfmu.vehicle.loading import load
-from chassisfmu.vehicle.overrides import changed_conditions, steps_of
 from chassisfmu.vehicle.schema import Section, VehicleFile
-from chassisfmu.vehicle.stated_numbers import declared_at
 
 _DIGITS = 6
 _FILE_KEYS = ("file", "tables")
