@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from chassisfmu.vehicle import schema, tire_entries, weight
+from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curves import dampers, springs
 from chassisfmu.vehicle.curves.curve import Ends
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL, Element
@@ -14,8 +14,10 @@ from chassisfmu.vehicle.curves.paths import read_path
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.description import Axle, Description
+from chassisfmu.vehicle.file import weight
 from chassisfmu.vehicle.memo import read_entry
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.tires import entries as tire_entries
 
 _SETTLING = 0.002  # m; a body that rests further from the design position is reported
 _COVERED_SHARE = 0.75  # of the travel to a stop, that a curve should reach
