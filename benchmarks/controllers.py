@@ -12,7 +12,7 @@ from fmpy.simulation import instantiate_fmu
 import chassisfmu
 from benchmarks.host import Job, compile_host
 from benchmarks.timing import Row, best_times
-from chassisfmu.runs.stepper import Stepper
+from chassisfmu.stepping import Stepper
 
 STEP = 1e-3
 _EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -15,8 +15,8 @@ from benchmarks.commands import command_row
 from benchmarks.openmodelica import exported_fmu
 from benchmarks.timing import Row, best_times
 from chassisfmu import figures
-from chassisfmu.runs.excitations import iso8608
-from chassisfmu.runs.roads.road import Road
+from chassisfmu.scenario.excitations import iso8608
+from chassisfmu.scenario.roads.road import Road
 from chassisfmu.vehicle import write_example
 
 STEP = 1e-3

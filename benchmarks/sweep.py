@@ -8,7 +8,7 @@ from pathlib import Path
 import chassisfmu
 from benchmarks.commands import command_row
 from benchmarks.timing import Row, best_times
-from chassisfmu.runs.excitations import iso8608
+from chassisfmu.scenario.excitations import iso8608
 from chassisfmu.vehicle import write_example
 
 MEASURES = ["rms(zddot)", "range(z)"]

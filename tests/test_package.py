@@ -12,14 +12,17 @@ LAYERS = """
     errors terminal scratch numerics privacy
     storage
     cache
-    files surroundings
+    files plotting
     modelling
     tracing
     fmi
+    scenario
     models
     vehicle
     building
-    runs
+    engine
+    simulation
+    stepping driven_model
     figures
     sweeps fitting systems
     report

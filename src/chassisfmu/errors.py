@@ -1,7 +1,8 @@
 """The errors that users are meant to read. The command line prints them without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -39,3 +40,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
         return f"did you mean {by_folded[nearest[0]]}?"
     names = list(by_folded.values())
     return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put `place` before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(f"{place}: {problem}" for problem in error.problems)) from None

@@ -9,14 +9,14 @@ import pytest
 
 import chassisfmu
 from chassisfmu import figures, simulate, sweep, write_report
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.sources import open_fmu
 from chassisfmu.errors import InputError
 from chassisfmu.modelling import Input, Model, Motion, Output, Parameter, Part, Roles, State
 from chassisfmu.modelling.configuration import configure
-from chassisfmu.modelling.roles import ROLES, casting_of
+from chassisfmu.modelling.roles import ROLES, role_map_of
 from chassisfmu.models import MODELS, Bicycle, FullVehicle
-from chassisfmu.runs.excitations import bump, iso8608, step
-from chassisfmu.runs.fmu import Fmu
-from chassisfmu.runs.sources import open_fmu
+from chassisfmu.scenario.excitations import bump, iso8608, step
 
 RUNS = {
     "HalfCar": ({"inputs": bump(), "speed": 10}, {"kf": [2e4, 3e4]}, "peak(zddot)"),
@@ -29,7 +29,7 @@ RUNS = {
 def test_a_subclass_gets_the_runs_sweeps_and_report_of_its_base(name, tmp_path):
     run, vary, measure = RUNS[name]
     base, subclass = open_fmu(name), type("Mine", (MODELS[name],), {})
-    assert casting_of(configure(subclass)) == casting_of(configure(MODELS[name]))
+    assert role_map_of(configure(subclass)) == role_map_of(configure(MODELS[name]))
     if MODELS[name] is FullVehicle:  # Its build differs in the name alone, and would take long.
         derived = Fmu(base.content, base.recipe)
         derived.name = "Mine"
@@ -94,9 +94,9 @@ def test_roles_add_to_the_inherited_ones_and_none_takes_one_away():
         slip = Output("rad", "Another sideslip")
         roles = Roles(sideslip="slip", mass=None)
 
-    names = casting_of(configure(Mine)).names
+    names = role_map_of(configure(Mine)).names
     assert (names["sideslip"], names["steering"], "mass" in names) == ("slip", "delta", False)
-    assert "steering" not in casting_of(configure(FullVehicle, {"StrgEnByAxl": [0, 0]})).names
+    assert "steering" not in role_map_of(configure(FullVehicle, {"StrgEnByAxl": [0, 0]})).names
 
 
 def test_a_host_takes_over_the_roles_of_a_part_with_its_prefix():
@@ -116,9 +116,9 @@ def test_a_host_takes_over_the_roles_of_a_part_with_its_prefix():
 
     gradient = 160 / 1.1 * (0.6 / 9000 - 0.5 / 14000)
     assert figures.step_steer(Geared, 15)["yaw_gain"] == pytest.approx(30 / (1.1 + gradient * 15**2), rel=0.002)
-    casting = casting_of(configure(Outer))
-    assert (casting.names["speed"], "steering" in casting.names) == ("in_kart.u", False)
-    assert casting.motions == [("turning", "in_kart.omega", "in_kart.J")]
+    role_map = role_map_of(configure(Outer))
+    assert (role_map.names["speed"], "steering" in role_map.names) == ("in_kart.u", False)
+    assert role_map.motions == [("turning", "in_kart.omega", "in_kart.J")]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_host_takes_over_the_roles_of_a_part_with_its_prefix():
 )
 def test_a_wrong_role_is_refused_with_what_to_write(roles, message):
     with pytest.raises(InputError, match=message):
-        casting_of(configure(type("Mine", (FullVehicle,), {"roles": roles()})))
+        role_map_of(configure(type("Mine", (FullVehicle,), {"roles": roles()})))
 
 
 def test_an_fmu_of_the_first_release_runs_by_name_and_is_refused_where_roles_count(fmus, tmp_path):

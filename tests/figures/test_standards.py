@@ -8,7 +8,7 @@ from chassisfmu import figures, simulate, sweep
 from chassisfmu.cli import main
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.models import FullVehicle
-from chassisfmu.runs.excitations import iso8608, step
+from chassisfmu.scenario.excitations import iso8608, step
 
 # ISO 8041-1, at 10^(n/10) Hz.
 BANDS = 10 ** (np.array([0, 6, 8, 10, 15]) / 10)

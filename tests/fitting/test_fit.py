@@ -9,8 +9,8 @@ from scipy.signal import lfilter
 import chassisfmu
 from chassisfmu import InputError, SimulationError, compare, configure, fit
 from chassisfmu.cli import main
+from chassisfmu.engine.instance import time_limit
 from chassisfmu.models import Bicycle
-from chassisfmu.runs.instance import time_limit
 
 TIME = np.arange(0, 20.001, 0.01)
 DRIVE = {"inputs": {"delta": (TIME, steering(TIME))}, "speed": (TIME, speed(TIME))}

@@ -5,8 +5,8 @@ import pytest
 from fitting.made_up_logs import CAR, single_track, speed, steering
 
 from chassisfmu import fit, write_example
+from chassisfmu.engine import case_libraries
 from chassisfmu.fitting.windows import Window
-from chassisfmu.runs import case_libraries
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TIME = np.arange(0, 12.001, 0.01)

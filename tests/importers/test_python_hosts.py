@@ -20,7 +20,7 @@ from pages import ROOT, blocks
 from tools import missing
 
 import chassisfmu
-from chassisfmu.runs.instance import Instance
+from chassisfmu.engine.instance import Instance
 
 
 @each_model

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from chassisfmu import iso8608, sine, step, sweep
-from chassisfmu.runs import case_libraries
+from chassisfmu.engine import case_libraries
 from chassisfmu.sweeps import batches
 from chassisfmu.sweeps.runner import Runner
 from chassisfmu.sweeps.sweep import Sweep

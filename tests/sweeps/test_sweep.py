@@ -17,7 +17,7 @@ import pytest
 from chassisfmu import bump, read_sweep, route, simulate, step, sweep
 from chassisfmu.cli import main
 from chassisfmu.errors import InputError, SimulationError
-from chassisfmu.runs.excitations import iso8608
+from chassisfmu.scenario.excitations import iso8608
 from chassisfmu.sweeps import batches
 from chassisfmu.sweeps.sweep import Sweep
 from chassisfmu.sweeps.table import SweepTable

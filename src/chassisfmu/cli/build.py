@@ -72,7 +72,7 @@ def _build(arguments: argparse.Namespace) -> None:
 
 
 def _driven(arguments: argparse.Namespace) -> "Configuration":
-    from chassisfmu.runs.driven import driven
+    from chassisfmu.driven_model import driven
 
     model, *others = arguments.model or [None]
     source = arguments.source or model

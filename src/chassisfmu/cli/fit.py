@@ -11,7 +11,7 @@ from chassisfmu.errors import InputError
 
 if TYPE_CHECKING:
     from chassisfmu.fitting.unknowns import Range
-    from chassisfmu.runs.logs import Log
+    from chassisfmu.scenario.logs import Log
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

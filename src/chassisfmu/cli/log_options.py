@@ -10,7 +10,7 @@ from chassisfmu.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from chassisfmu.files import DataTable
-    from chassisfmu.runs.logs import Channel, Log
+    from chassisfmu.scenario.logs import Channel, Log
 
 # Each is a keyword of Log, and is given once for all logs, or once for each.
 _SETTINGS = {
@@ -37,7 +37,7 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
 
 def logs(arguments: argparse.Namespace) -> "list[Log]":
     """Read the logs, in the order given."""
-    from chassisfmu.runs.logs import Log
+    from chassisfmu.scenario.logs import Log
 
     paths = [Path(text) for text in arguments.log]
     stated = [name for name in ("column", "units", *_SETTINGS) if getattr(arguments, f"log_{name}")]
@@ -59,7 +59,7 @@ def log_inputs(arguments: argparse.Namespace) -> "list[Log | dict[str, Channel]]
 
 def title_and_factor(text: str) -> tuple[str, float]:
     """Split COLUMN[*FACTOR]."""
-    from chassisfmu.runs.excitations import number
+    from chassisfmu.scenario.excitations import number
 
     title, factor = text.rsplit("*", 1) if "*" in text else (text, "1")
     return title.strip(), number(factor, "1")

@@ -11,7 +11,7 @@ from chassisfmu.cli import targets
 from chassisfmu.errors import SimulationError
 
 if TYPE_CHECKING:
-    from chassisfmu.runs.result import Result
+    from chassisfmu.engine.result import Result
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_targets(arguments: argparse.Namespace, **others: Path | None) -> None:
-    from chassisfmu.runs.tabular import check_name
+    from chassisfmu.files.tabular import check_name
 
     targets.check(out=arguments.out, plot=arguments.plot, **others)
     if arguments.out:

@@ -54,8 +54,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def run_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords that `simulate` and `sweep` share."""
-    from chassisfmu.runs.excitations import road
-    from chassisfmu.runs.logs import Channel
+    from chassisfmu.scenario.excitations import road
+    from chassisfmu.scenario.logs import Channel
 
     inputs: list[object] = [assignments("--input", arguments.input)]
     if arguments.road is not None:
@@ -72,7 +72,7 @@ def run_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def parameters(arguments: argparse.Namespace) -> dict[str, object]:
-    from chassisfmu.runs.excitations import plain
+    from chassisfmu.scenario.excitations import plain
 
     return {name: plain(text) for name, text in assignments("--set", arguments.set).items()}
 

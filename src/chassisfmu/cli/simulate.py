@@ -24,7 +24,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 @run_options.plain_warnings
 def _simulate(arguments: argparse.Namespace) -> None:
-    from chassisfmu.runs.simulation import simulate
+    from chassisfmu.simulation import simulate
 
     results.check_targets(arguments)
     with results.showing_failed_run(arguments):
@@ -33,7 +33,7 @@ def _simulate(arguments: argparse.Namespace) -> None:
 
 
 def _road(arguments: argparse.Namespace) -> None:
-    from chassisfmu.runs.excitations import road
+    from chassisfmu.scenario.excitations import road
 
     out = arguments.out or targets.unused(Path("road.csv"))
     targets.check(out=out)

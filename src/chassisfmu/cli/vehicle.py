@@ -78,7 +78,7 @@ def _check(arguments: argparse.Namespace) -> None:
     if not vehicle.configurations:
         raise InputError(f"{vehicle.path}: does not say enough for any model")
     if plot:
-        from chassisfmu.runs.plotting import save
+        from chassisfmu.plotting import save
 
         save(plot_maps(vehicle), plot)
         print(f"Plot: {plot}")

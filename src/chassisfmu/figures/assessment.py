@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chassisfmu import terminal
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.stored_roles import StoredRoles
+from chassisfmu.engine.result import Result
+from chassisfmu.fmi.stored_roles import StoredRoles
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:

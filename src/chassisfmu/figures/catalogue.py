@@ -5,12 +5,12 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, Figures
 from chassisfmu.figures.standard import braking, constant_radius, four_post, lane_change, sine_with_dwell
-from chassisfmu.runs.excitations import CALL, parsed_call, plain
-from chassisfmu.runs.fmu import Fmu
+from chassisfmu.figures.vehicle_under_test import Figures, VehicleUnderTest
+from chassisfmu.scenario.excitations import CALL, parsed_call, plain
 
 _OF_EACH_WHEEL = ("road_height", "brake_torque", "wheel_speed")
 
@@ -43,7 +43,7 @@ class StandardTest:
         has_roles = any(fmu.roles.has(*self.roles, *group) for group in self.either)
         return has_roles and all(len(fmu.find(name)) == 4 for name in of_wheels)
 
-    def run(self, car: Candidate, speed: float | None = None) -> Assessment:
+    def run(self, car: VehicleUnderTest, speed: float | None = None) -> Assessment:
         """`speed` replaces the test's usual one, where the test has one and its settings name none."""
         given = {"speed": speed} if speed is not None and self.takes_speed else {}
         return self.function(car, **{**given, **self.settings})

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
-from chassisfmu.runs.signals import seconds
+from chassisfmu.scenario.signals import seconds
 
 _RING_DOWN = 6.0  # s, in which the filters' slowest poles fall to 2e-5
 _SHORTEST_STEP = 1e-6  # s

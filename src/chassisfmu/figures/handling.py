@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
-from chassisfmu.runs.signals import seconds
+from chassisfmu.scenario.signals import seconds
 
 STANDARD_GRAVITY = 9.80665
 _STEADY_SHARE = 0.1  # of the time after the step

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chassisfmu.engine.instance import Instance, remembered_variables
+from chassisfmu.engine.journey import PEDAL_ROLES
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError, suggestion
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs.fmu import Variable
-from chassisfmu.runs.instance import Instance, remembered_variables
-from chassisfmu.runs.journey import PEDAL_ROLES
-from chassisfmu.runs.simulation import Experiment, Quantity, prepared
-from chassisfmu.runs.sources import Source
-from chassisfmu.runs.stored_roles import StoredRoles
+from chassisfmu.fmi.stored_roles import StoredRoles
+from chassisfmu.fmi.variables import Variable
+from chassisfmu.simulation import Experiment, Quantity, prepared
 
 if TYPE_CHECKING:
     import control

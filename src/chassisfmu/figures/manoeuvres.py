@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, until
 from chassisfmu.figures.handling import LINEAR_RANGE
 from chassisfmu.figures.linear import USUAL_SPEED
 from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES, UNDERSTEER_ROLES, measures
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs import excitations
-from chassisfmu.runs.excitations import Road
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import Points
-from chassisfmu.runs.simulation import Quantity, quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario import excitations
+from chassisfmu.scenario.excitations import Road
+from chassisfmu.scenario.signals import Points
+from chassisfmu.simulation import Quantity, quantity
 
 STEP_AT, _STEP_RISE, _STEP_HOLD = 0.5, 0.1, 4.0  # s
 _RAMP_RATE = 0.4  # m/s² per second, while the car is linear
@@ -31,7 +31,7 @@ _RIDE_TIME = 90.0  # s; at the usual speed, once over a generated road
 
 
 def ride(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     road: Road | str = "B",
     speed: Quantity = USUAL_SPEED,
     parameters: Mapping[str, object] | None = None,
@@ -40,7 +40,7 @@ def ride(
     model: ModelChoice | None = None,
 ) -> Assessment:
     """Drive straight over a road: for 90 s, or to the end of a measured one, or for 10 s over a bump."""
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a ride figure", *RIDE_ROLES)
     road = excitations.road(road)
     if stop_time is None and road.repeats and math.isinf(road.end):
@@ -61,7 +61,7 @@ def ride(
 
 
 def step_steer(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity = USUAL_SPEED,
     lateral_acceleration: Quantity | None = None,
     parameters: Mapping[str, object] | None = None,
@@ -72,7 +72,7 @@ def step_steer(
 
     By default that is 4 m/s². A car that cannot hold so much gets half of what it reaches, with a note.
     """
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     target, notes = quantity("lateral_acceleration", lateral_acceleration, "m/s2"), []
     if target == 0:
         raise InputError("lateral_acceleration must not be zero")
@@ -88,14 +88,14 @@ def step_steer(
 
 
 def ramp_steer(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity = USUAL_SPEED,
     parameters: Mapping[str, object] | None = None,
     *,
     model: ModelChoice | None = None,
 ) -> Assessment:
     """Steer slowly from straight ahead into the tyres' nonlinear range, for the understeer gradient."""
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a ramp steer", *UNDERSTEER_ROLES)
     result = _ramp(car, speed, _linear_gain(car, speed))
     is_beyond = np.abs(result[car.roles["lateral_acceleration"]]) > LINEAR_RANGE[1]
@@ -107,7 +107,7 @@ def ramp_steer(
     return car.assessment("understeer", declared, result, {measure.name: math.nan}, notes=notes)
 
 
-def _linear_gain(car: Candidate, speed: Quantity) -> float:
+def _linear_gain(car: VehicleUnderTest, speed: Quantity) -> float:
     velocity = quantity("speed", speed, "m/s") or 0
     if not velocity > 0:
         raise InputError("a steering test needs a positive speed")
@@ -120,7 +120,7 @@ def _linear_gain(car: Candidate, speed: Quantity) -> float:
     return _steady_acceleration(car, result) / _TRIAL_STEER
 
 
-def _step_to(car: Candidate, speed: Quantity, gain: float, target: float) -> Result | None:
+def _step_to(car: VehicleUnderTest, speed: Quantity, gain: float, target: float) -> Result | None:
     angle = target / gain
     for _ in range(16):
         result, is_settled = _step(car, speed, angle)
@@ -134,11 +134,11 @@ def _step_to(car: Candidate, speed: Quantity, gain: float, target: float) -> Res
     return None
 
 
-def _steady_acceleration(car: Candidate, result: Result) -> float:
+def _steady_acceleration(car: VehicleUnderTest, result: Result) -> float:
     return measures(car.fmu, "ay_steady")[0].of(result)
 
 
-def _step(car: Candidate, speed: Quantity, angle: float) -> tuple[Result, bool]:
+def _step(car: VehicleUnderTest, speed: Quantity, angle: float) -> tuple[Result, bool]:
     """Return the run, and whether the yaw rate has settled by its end."""
     for hold in (_STEP_HOLD, 4 * _STEP_HOLD):
         result = _steered(car, speed, excitations.step(angle, STEP_AT, _STEP_RISE), STEP_AT + hold)
@@ -150,18 +150,18 @@ def _step(car: Candidate, speed: Quantity, angle: float) -> tuple[Result, bool]:
     return result, False
 
 
-def _ramp(car: Candidate, speed: Quantity, gain: float) -> Result:
+def _ramp(car: VehicleUnderTest, speed: Quantity, gain: float) -> Result:
     duration = _RAMP_END / _RAMP_RATE
     return _steered(car, speed, excitations.step(_RAMP_END / gain, 0, duration), duration)
 
 
-def _steered(car: Candidate, speed: Quantity, steer: Points, stop_time: float) -> Result:
+def _steered(car: VehicleUnderTest, speed: Quantity, steer: Points, stop_time: float) -> Result:
     return car.drive(
         stop_time, car.steering(steer), (*UNDERSTEER_ROLES, "sideslip", "roll", "drive_torque"), speed, None
     )
 
 
-def _finished(car: Candidate, result: Result) -> Result:
+def _finished(car: VehicleUnderTest, result: Result) -> Result:
     if not result.outcome.finished:
         error = SimulationError(f"{car.fmu.name}: {result.outcome.cause}")
         error.time, error.result = result.outcome.time, result
@@ -169,7 +169,7 @@ def _finished(car: Candidate, result: Result) -> Result:
     return result
 
 
-def _assessed(car: Candidate, wanted: str, result: Result, notes: Sequence[str] | None = None) -> Assessment:
+def _assessed(car: VehicleUnderTest, wanted: str, result: Result, notes: Sequence[str] | None = None) -> Assessment:
     found = measures(car.fmu, wanted)
     declared = {measure.name: (measure.label, measure.unit) for measure in found}
     values = {measure.name: measure.of(result) for measure in found}

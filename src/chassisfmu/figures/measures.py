@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.result import Result
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.figures import handling
 from chassisfmu.figures.comfort import weighted_rms
-from chassisfmu.runs.excitations import CALL
-from chassisfmu.runs.fmu import Fmu
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.stored_roles import StoredRoles
-from chassisfmu.runs.tabular import split_title
+from chassisfmu.files.tabular import split_title
+from chassisfmu.fmi.stored_roles import StoredRoles
+from chassisfmu.scenario.excitations import CALL
 
 
 @dataclass(frozen=True)

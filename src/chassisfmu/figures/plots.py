@@ -11,7 +11,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullL
 
 from chassisfmu.errors import InputError
 from chassisfmu.figures.charts import FREQUENCY, Chart, Line, charts_of
-from chassisfmu.runs.plotting import envelope, save
+from chassisfmu.plotting import envelope, save
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:

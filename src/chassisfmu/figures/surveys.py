@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from chassisfmu.engine.journey import speed_setting
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import ChassisError, InputError, suggestion
 from chassisfmu.figures import manoeuvres
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate
 from chassisfmu.figures.catalogue import TESTS, called, name_in
 from chassisfmu.figures.linear import USUAL_SPEED, Linear, linearise
 from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES, UNDERSTEER_ROLES
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs import excitations
-from chassisfmu.runs.journey import speed_setting
-from chassisfmu.runs.simulation import Experiment, Quantity, prepared, quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario import excitations
+from chassisfmu.simulation import Experiment, Quantity, prepared, quantity
 
 
 @dataclass
@@ -61,7 +61,7 @@ def survey(
     roles.need("a survey")
     held_speed = speed if speed_setting(opened) else None
     tests: dict[str, Callable[[], Any]] = {"linear": lambda: linearise(opened, values, speed=held_speed)}
-    car = Candidate(opened, parameters=values, remarks=[])
+    car = VehicleUnderTest(opened, parameters=values, remarks=[])
     if roles.has(*RIDE_ROLES) and roles.among("road_height", "road_depth"):
         tests["ride"] = lambda: manoeuvres.ride(car, surface, speed)
     if roles.has(*STEERING_ROLES):
@@ -89,7 +89,7 @@ def named_tests(
     model: ModelChoice | None = None,
 ) -> dict[str, Assessment]:
     """Run the tests that these texts stand for, such as "ride" or "braking(friction=0.5)", and return them by text."""
-    car = Candidate(fmu, model, parameters, remarks=[])
+    car = VehicleUnderTest(fmu, model, parameters, remarks=[])
     velocity, usual = quantity("speed", speed, "m/s"), speed or USUAL_SPEED
     plain: dict[str, Callable[[], Assessment]] = {
         "ride": partial(manoeuvres.ride, car, road, usual),

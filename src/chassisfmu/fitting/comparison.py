@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chassisfmu import terminal
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.fitting.corrections import Correction
 from chassisfmu.fitting.replay import Measured, Replay, Speed
 from chassisfmu.fitting.subject import Parameters, Setup, Subject
 from chassisfmu.numerics import root_mean_square
-from chassisfmu.runs import gaps
-from chassisfmu.runs.gaps import Span
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import Points
-from chassisfmu.runs.simulation import Quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario import gaps
+from chassisfmu.scenario.gaps import Span
+from chassisfmu.scenario.signals import Points
+from chassisfmu.simulation import Quantity
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:

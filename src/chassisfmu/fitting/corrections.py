@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chassisfmu.runs.signals import Points
+from chassisfmu.scenario.signals import Points
 
 KINDS = ("offset", "gain", "delay")
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chassisfmu import terminal
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.fitting import windows
 from chassisfmu.fitting.comparison import Comparison, free_run, opposed_signs
@@ -21,9 +22,8 @@ from chassisfmu.fitting.subject import Parameters, Subject
 from chassisfmu.fitting.trials import PENALTY, Trials
 from chassisfmu.fitting.unknowns import Free, Unknown, unknowns_of
 from chassisfmu.numerics import root_mean_square
-from chassisfmu.runs.gaps import Span
-from chassisfmu.runs.simulation import Quantity, quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario.gaps import Span
+from chassisfmu.simulation import Quantity, quantity
 from chassisfmu.storage import FilePath, guarding
 
 if TYPE_CHECKING:

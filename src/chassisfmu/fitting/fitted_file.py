@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from chassisfmu.engine.sources import split_overrides
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.subject import Subject
-from chassisfmu.runs.simulation import Experiment
-from chassisfmu.runs.sources import split_overrides
+from chassisfmu.simulation import Experiment
 from chassisfmu.storage import check_output, replacing
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from chassisfmu.engine import case_libraries
+from chassisfmu.engine.case_starts import CaseStart
+from chassisfmu.engine.result import Result
 from chassisfmu.errors import ChassisError
 from chassisfmu.fitting.subject import Setup
 from chassisfmu.fitting.windows import Window
-from chassisfmu.runs import case_libraries
-from chassisfmu.runs.case_starts import CaseStart
-from chassisfmu.runs.result import Result
 
 _USUAL_DERIVATIVES = 15  # in a fit
 _STEPS_PER_START = 5000  # that take as long as Python takes to start a run

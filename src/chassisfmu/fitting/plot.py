@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chassisfmu.runs.plotting import envelope, label, save
+from chassisfmu.plotting import envelope, label, save
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:

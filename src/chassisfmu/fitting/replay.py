@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chassisfmu.errors import InputError
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.inputs import Inputs
+from chassisfmu.engine.journey import split_road
+from chassisfmu.errors import InputError, naming
 from chassisfmu.fitting.corrections import Correction
-from chassisfmu.runs import gaps
-from chassisfmu.runs.fmu import Fmu, Variable
-from chassisfmu.runs.gaps import Recorded, Span
-from chassisfmu.runs.inputs import Inputs, naming
-from chassisfmu.runs.journey import split_road
-from chassisfmu.runs.logs import Channel
-from chassisfmu.runs.signals import Points, points
-from chassisfmu.runs.simulation import Experiment, Quantity, quantity
+from chassisfmu.fmi.variables import Variable
+from chassisfmu.scenario import gaps
+from chassisfmu.scenario.gaps import Recorded, Span
+from chassisfmu.scenario.logs import Channel
+from chassisfmu.scenario.signals import Points, points
+from chassisfmu.simulation import Experiment, Quantity, quantity
 
 if TYPE_CHECKING:
     import pandas

@@ -7,8 +7,8 @@ It weighs like a few misfits, so a log that truly shows such a car overrules it.
 
 import numpy as np
 
+from chassisfmu.engine.result import Result
 from chassisfmu.fitting.replay import Replay
-from chassisfmu.runs.result import Result
 
 USUAL_RESERVE = 0.1  # of lateral acceleration
 SPUN = 4.0  # a penalty from which the car has spun

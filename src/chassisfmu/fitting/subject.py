@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
+from chassisfmu.engine.vehicle_fmus import VehicleFmu
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.corrections import correction_unit, looks_like_correction
 from chassisfmu.fmi.model_choice import is_host
-from chassisfmu.runs.fmu import Fmu
-from chassisfmu.runs.simulation import quantity
-from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
-from chassisfmu.runs.vehicle_fmus import VehicleFmu
+from chassisfmu.simulation import quantity
 
 Parameters = Mapping[str, object]
 

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chassisfmu.engine.instance import time_limit
+from chassisfmu.engine.result import Result
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.fitting import reserve
 from chassisfmu.fitting.nudges import Nudges
 from chassisfmu.fitting.subject import Setup, Subject
 from chassisfmu.fitting.unknowns import Unknown
 from chassisfmu.fitting.windows import Window
-from chassisfmu.runs.instance import time_limit
-from chassisfmu.runs.result import Result
 
 PENALTY = -1  # in place of a channel
 _NUDGE = 0.01  # of a position, for derivatives; far above the solver's error

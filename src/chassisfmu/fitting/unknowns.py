@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chassisfmu.engine.sources import split_overrides
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.corrections import Correction, correction_unit, looks_like_correction
 from chassisfmu.fitting.replay import Replay
 from chassisfmu.fitting.subject import Subject
 from chassisfmu.numerics import root_mean_square
-from chassisfmu.runs.simulation import Experiment, Quantity, quantity
-from chassisfmu.runs.sources import split_overrides
+from chassisfmu.simulation import Experiment, Quantity, quantity
 
 Range = tuple[Quantity, Quantity]
 Free = Sequence[str] | Mapping[str, Range | None]

@@ -11,13 +11,13 @@ from itertools import compress, pairwise
 
 import numpy as np
 
+from chassisfmu.engine.result import Result
 from chassisfmu.fitting.corrections import Correction
 from chassisfmu.fitting.replay import Replay
 from chassisfmu.fitting.subject import Setup
-from chassisfmu.runs.gaps import Span
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import Points
-from chassisfmu.runs.simulation import Experiment
+from chassisfmu.scenario.gaps import Span
+from chassisfmu.scenario.signals import Points
+from chassisfmu.simulation import Experiment
 
 USUAL_LENGTH = 5.0  # s
 _BRIEF_LENGTH = 0.5  # s

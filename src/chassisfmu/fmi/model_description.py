@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from chassisfmu import __version__
 from chassisfmu.modelling import si
-from chassisfmu.modelling.roles import Casting, casting_of
+from chassisfmu.modelling.roles import RoleMap, role_map_of
 from chassisfmu.tracing.events import event_count
 from chassisfmu.tracing.interface import Interface, ScalarVariable
 from chassisfmu.tracing.trace import Trace
@@ -43,7 +43,7 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
         SubElement(categories, "Category", name=name, description=description)
     SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
     annotations = SubElement(root, "VendorAnnotations")  # FMI allows each tool one element.
-    _add_roles(SubElement(annotations, "Tool", name="chassisfmu"), casting_of(trace.configuration))
+    _add_roles(SubElement(annotations, "Tool", name="chassisfmu"), role_map_of(trace.configuration))
     _add_meanings(SubElement(annotations, "Tool", name="chassisfmu.meanings"), interface)
     variables = SubElement(root, "ModelVariables")
     # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
@@ -116,16 +116,16 @@ def _add_units(root: Element, names: Iterable[str]) -> None:
             SubElement(unit, "DisplayUnit", name=display, factor=repr(factor))
 
 
-def _add_roles(tool: Element, casting: Casting) -> None:
+def _add_roles(tool: Element, role_map: RoleMap) -> None:
     roles = SubElement(tool, "Roles")
-    for role, variable in casting.names.items():
+    for role, variable in role_map.names.items():
         SubElement(roles, "Role", name=role, variable=variable)
-    for motion in casting.motions:
+    for motion in role_map.motions:
         SubElement(roles, "Motion", motion._asdict())
 
 
 def _add_meanings(tool: Element, interface: Interface) -> None:
-    """Say what each flag means, and each state's limits. runs/stored_meanings.py reads it."""
+    """Say what each flag means, and each state's limits. fmi/stored_meanings.py reads it."""
     meanings = SubElement(tool, "Meanings")
     for tag, references, field in (
         ("Flag", interface.warnings, "warning"),

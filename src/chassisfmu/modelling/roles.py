@@ -116,7 +116,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Casting:
+class RoleMap:
     """The roles of a configured model, with those that it inherits: each is a variable that its FMU has."""
 
     names: dict[str, str]
@@ -124,7 +124,7 @@ class Casting:
     steady_states: list[str]
 
 
-def casting_of(configuration: "Configuration") -> Casting:
+def role_map_of(configuration: "Configuration") -> RoleMap:
     """Return the model's roles, or raise InputError with each that names no fitting variable."""
     stated = _stated(configuration.structure)
     declarations, layout = configuration.declarations, configuration.layout
@@ -147,10 +147,10 @@ def casting_of(configuration: "Configuration") -> Casting:
         raise InputError(*(f"{configuration.name} roles, {problem}" for problem in problems))
     # An array may be empty, as the steering is where no axle steers.
     names = {role: name for role, name in stated.names.items() if declarations[name].indices(layout)}
-    return Casting(names, stated.motions, stated.steady_states)
+    return RoleMap(names, stated.motions, stated.steady_states)
 
 
-def _stated(structure: Structure) -> Casting:
+def _stated(structure: Structure) -> RoleMap:
     names: dict[str, str | None] = {}
     motions: Sequence[Motion] = ()
     steady_states: list[str] = []
@@ -168,13 +168,13 @@ def _stated(structure: Structure) -> Casting:
         elif own is not None and not isinstance(own, Declaration):
             raise InputError(f'{base.__name__} roles: write them like roles = Roles(speed="vx")')
     kept = {role: name for role, name in names.items() if name}
-    return Casting(kept, list(motions), list(dict.fromkeys(steady_states)))
+    return RoleMap(kept, list(motions), list(dict.fromkeys(steady_states)))
 
 
-def _taken_over(host: Structure, part: str) -> Casting:
+def _taken_over(host: Structure, part: str) -> RoleMap:
     """Return a part's roles under the host's names. An input that the host drives has none."""
     if part in host.absent:
-        return Casting({}, [], [])
+        return RoleMap({}, [], [])
     place = f'{host.model.__name__} roles, of="{part}"'
     if part not in host.parts:
         hint = suggestion(part, host.parts) if host.parts else f"declare it, like {part} = Part(FullVehicle)"
@@ -193,7 +193,7 @@ def _taken_over(host: Structure, part: str) -> Casting:
     own = _stated(placement.structure)
     names = {role: in_host(name) for role, name in own.names.items() if in_host(name)}
     motions = [Motion(name, in_host(state), in_host(inertia)) for name, state, inertia in own.motions]
-    return Casting(names, motions, [in_host(state) for state in own.steady_states])
+    return RoleMap(names, motions, [in_host(state) for state in own.steady_states])
 
 
 def _misfit(role: Role, name: str, declarations: Mapping[str, Declaration], layout: object) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from chassisfmu.modelling import Input, Model, Output, Part, Roles
 from chassisfmu.modelling.configuration import Configuration, Values, configure
 from chassisfmu.modelling.members import assign, listed, read
-from chassisfmu.modelling.roles import casting_of
+from chassisfmu.modelling.roles import role_map_of
 from chassisfmu.models.parts.driver import Driver
 from chassisfmu.models.parts.road import RoadUnderCar
 from chassisfmu.models.steady_start import start_steady
-from chassisfmu.surroundings.ports import APPLIED, FEEDS, SENSED, combined, with_length
+from chassisfmu.scenario.ports import APPLIED, FEEDS, SENSED, combined, with_length
 from chassisfmu.tracing.integration import longest_substep
 
 _OWN_INPUTS = ("driver.target_speed", "driver.lift")
@@ -43,8 +43,8 @@ class Surroundings(Model):
 
 def with_surroundings(car: Configuration, values: Values | None = None) -> Configuration:
     """Return the car with a road and a driver. Its inputs stay, and add to what those two give."""
-    casting = casting_of(car)
-    roles = casting.names
+    role_map = role_map_of(car)
+    roles = role_map.names
     fed = {role: roles[role] for role in FEEDS if role in roles}
     inputs = {name: found for name, found in car.declarations.items() if isinstance(found, Input)}
 
@@ -52,7 +52,7 @@ def with_surroundings(car: Configuration, values: Values | None = None) -> Confi
         _wire(self, roles, inputs)
 
     def initial(self: Model) -> None:
-        start_steady(self, casting, car.declarations)
+        start_steady(self, role_map, car.declarations)
 
     members = {
         "__doc__": f"{car.name} on a road, with a driver.\n\nIts inputs add to what the road and the driver give.",

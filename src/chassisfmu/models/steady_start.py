@@ -4,25 +4,25 @@ from collections.abc import Mapping
 
 from chassisfmu.modelling import Model, Scalar, State, where
 from chassisfmu.modelling.members import read
-from chassisfmu.modelling.roles import Casting
+from chassisfmu.modelling.roles import RoleMap
 from chassisfmu.modelling.variables import Declaration
 
 _LOWEST_SPEED = 0.5  # m/s; below it the tyres stick, and the car's own start is right
 _TURNING_ROLES = ("x", "y", "heading", "lateral_speed", "yaw_rate")
 
 
-def start_steady(host: Model, casting: Casting, declarations: Mapping[str, Declaration]) -> None:
+def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Declaration]) -> None:
     """Move the car's `steady_states`, and what the driver has learnt, from where their own `initial` put them.
 
     The torques and steering that the user gives act from the start on, as steps. Where no steady state exists, as in
     a bend that is too fast, nothing is moved.
     """
-    roles, driver = casting.names, host.driver
+    roles, driver = role_map.names, host.driver
     states = {role: name for role, name in roles.items() if isinstance(declarations[name], State)}
     can_turn = "steering" in roles and all(role in states for role in _TURNING_ROLES)
     has_pedals = "drive_torque" in roles and "speed" in states
     sideways = [states[role] for role in ("lateral_speed", "yaw_rate") if role in states]
-    others = [name for name in casting.steady_states if name not in sideways]
+    others = [name for name in role_map.steady_states if name not in sideways]
     if "speed" not in roles or not (can_turn or (has_pedals and others)):
         return
 

@@ -5,12 +5,12 @@ import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.sources import Source, is_vehicle_file, open_fmu
 from chassisfmu.figures import Assessment, Linear, Mode, Survey, survey
 from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES
-from chassisfmu.modelling.roles import casting_of
-from chassisfmu.runs.excitations import Road
-from chassisfmu.runs.fmu import Fmu
-from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu
+from chassisfmu.modelling.roles import role_map_of
+from chassisfmu.scenario.excitations import Road
 from chassisfmu.storage import FilePath
 from chassisfmu.vehicle import Vehicle, load
 
@@ -49,7 +49,7 @@ def _from_vehicle_file(path: FilePath) -> tuple[Car, list[Fmu]]:
     main = vehicle.main_model
     if main in vehicle.configurations:
         return car, [open_fmu(path, main)]
-    models = [name for name, found in vehicle.configurations.items() if casting_of(found).motions]
+    models = [name for name, found in vehicle.configurations.items() if role_map_of(found).motions]
     instead = f" The figures come from {' and '.join(models)}." if models else ""
     car.notes.append(f"{main} was not run: {vehicle.left_out[main]}.{instead}")
     return car, [open_fmu(path, model) for model in models]

@@ -15,7 +15,8 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from chassisfmu import __version__
+from chassisfmu import __version__, plotting
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, shown
 from chassisfmu.figures.catalogue import TESTS
@@ -25,9 +26,8 @@ from chassisfmu.fitting.comparison import Comparison
 from chassisfmu.fitting.plot import plot_overlays
 from chassisfmu.report import plots
 from chassisfmu.report.car import Car, examine
-from chassisfmu.runs import excitations, plotting
-from chassisfmu.runs.simulation import Quantity, quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario import excitations
+from chassisfmu.simulation import Quantity, quantity
 from chassisfmu.storage import check_output, guarding, replacing
 from chassisfmu.vehicle import plot_maps
 from chassisfmu.vehicle.tires.plot import distinct_tires, look_alike

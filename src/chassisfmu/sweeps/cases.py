@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, naming
 from chassisfmu.files.units import is_usual_unit, split_quantity
-from chassisfmu.runs.excitations import number, plain
-from chassisfmu.runs.inputs import naming
+from chassisfmu.scenario.excitations import number, plain
 
 MAX_CASES = 100_000_000
 Value = float | str | list[Any]

@@ -7,8 +7,8 @@ from types import CodeType
 import numpy as np
 
 from chassisfmu.cache import file_version, key_of
+from chassisfmu.engine.journey import speed_setting
 from chassisfmu.errors import ChassisError
-from chassisfmu.runs.journey import speed_setting
 from chassisfmu.storage import digest
 from chassisfmu.sweeps.cases import Cases
 from chassisfmu.sweeps.runner import Runner

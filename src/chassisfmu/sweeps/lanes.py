@@ -7,14 +7,14 @@ from itertools import compress
 
 import numpy as np
 
+from chassisfmu.engine import case_libraries
+from chassisfmu.engine.case_starts import CaseStart
+from chassisfmu.engine.journey import speed_setting
 from chassisfmu.errors import ChassisError
 from chassisfmu.figures.measures import Measure
 from chassisfmu.fmi.native.case_library import CaseLibrary, Summary
-from chassisfmu.runs import case_libraries
-from chassisfmu.runs.case_starts import CaseStart
-from chassisfmu.runs.fmu import Variable
-from chassisfmu.runs.journey import speed_setting
-from chassisfmu.runs.simulation import Experiment
+from chassisfmu.fmi.variables import Variable
+from chassisfmu.simulation import Experiment
 from chassisfmu.sweeps.cases import Cases, Value
 
 _KEPT_STARTS = 64

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from chassisfmu.runs.plotting import MOST_POINTS, label
+from chassisfmu.plotting import MOST_POINTS, label
 
 
 def plot_front(

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from chassisfmu.engine.outcome import FINISHED
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.vehicle_fmus import VehicleFmu
 from chassisfmu.errors import ChassisError, SimulationError
-from chassisfmu.figures.candidate import Candidate
 from chassisfmu.figures.measures import Measure
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest
 from chassisfmu.fmi.native.case_library import CASES_AT_ONCE
-from chassisfmu.runs.outcome import FINISHED
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.simulation import Experiment
-from chassisfmu.runs.vehicle_fmus import VehicleFmu
+from chassisfmu.simulation import Experiment
 from chassisfmu.sweeps.cases import Axis, Value
 from chassisfmu.sweeps.lanes import Lanes
 from chassisfmu.sweeps.standard_measures import StandardMeasure, standard_figures
@@ -83,7 +83,7 @@ class Runner:
             figures |= {measure.name: float(measure.of(result)) for measure in of_run}
         if of_tests := [measure for measure in self.measures if isinstance(measure, StandardMeasure)]:
             fmu = varied.fmu if varied else self.experiment.fmu
-            car = Candidate(fmu, parameters={**self.parameters, **changes}, remarks=row.warnings)
+            car = VehicleUnderTest(fmu, parameters={**self.parameters, **changes}, remarks=row.warnings)
             figures |= standard_figures(of_tests, car, self.experiment.speed if speed is None else speed)
         return [figures[measure.name] for measure in self.measures]
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError, suggestion
-from chassisfmu.figures.candidate import Candidate
 from chassisfmu.figures.catalogue import TESTS, StandardTest, called, name_in
 from chassisfmu.figures.measures import Measure, measures
-from chassisfmu.runs.fmu import Fmu
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest
 
 # Each column's test and figure. Alone, "understeer" is taken from the sweep's own run.
 _COLUMNS = {
@@ -42,7 +42,7 @@ def sweep_measures(fmu: Fmu, wanted: str | Sequence[str] | Mapping[str, object])
     return list({(m.name, isinstance(m, StandardMeasure) and m.test.key): m for m in found}.values())
 
 
-def standard_figures(wanted: Sequence[StandardMeasure], car: Candidate, speed: float | None) -> dict[str, float]:
+def standard_figures(wanted: Sequence[StandardMeasure], car: VehicleUnderTest, speed: float | None) -> dict[str, float]:
     """Run each test once. A figure that the car does not have, such as Bicycle's roll, is NaN."""
     tests = {measure.test.key: measure.test for measure in wanted}
     found = {key: test.run(car, speed).figures for key, test in tests.items()}

@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from chassisfmu.engine.journey import split_road, surrounded
+from chassisfmu.engine.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.measures import Measure
+from chassisfmu.files import tabular
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs import tabular
-from chassisfmu.runs.journey import split_road, surrounded
-from chassisfmu.runs.simulation import Experiment, Quantity, Speed
-from chassisfmu.runs.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
+from chassisfmu.simulation import Experiment, Quantity, Speed
 from chassisfmu.storage import FilePath, guarding
 from chassisfmu.sweeps.batches import batches
 from chassisfmu.sweeps.cases import cases

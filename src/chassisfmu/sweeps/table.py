@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from chassisfmu.engine.outcome import FAILED, FINISHED
+from chassisfmu.engine.result import UnknownSignalError
 from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files import tabular
 from chassisfmu.files.limits import check_file, parsing
-from chassisfmu.runs import tabular
-from chassisfmu.runs.outcome import FAILED, FINISHED
-from chassisfmu.runs.result import UnknownSignalError
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class SweepTable(Mapping[str, np.ndarray]):
 
     def plot(self, x: str, y: str, colour: str | None = None, path: FilePath | None = None) -> "Figure":
         """Draw two measures against each other, with their Pareto front. With `path`, save the figure too."""
-        from chassisfmu.runs.plotting import label, save  # Matplotlib is slow to import.
+        from chassisfmu.plotting import label, save  # Matplotlib is slow to import.
         from chassisfmu.sweeps.plot import plot_front
 
         figure = plot_front(self, self.units, x, y, colour, self.pareto(x, y), self.warned)

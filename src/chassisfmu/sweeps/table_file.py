@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from chassisfmu import storage
 from chassisfmu.errors import InputError
+from chassisfmu.files import tabular
 from chassisfmu.files.limits import MAX_LINE_LENGTH
-from chassisfmu.runs import tabular
 from chassisfmu.sweeps.table import is_sweep_header, tally
 
 

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from chassisfmu.errors import InputError
+from chassisfmu.engine.sources import Source, open_fmu
+from chassisfmu.errors import InputError, naming
 from chassisfmu.files import UnitError
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs.excitations import number
-from chassisfmu.runs.inputs import naming
-from chassisfmu.runs.simulation import per_element
-from chassisfmu.runs.sources import Source, open_fmu
+from chassisfmu.scenario.excitations import number
+from chassisfmu.simulation import per_element
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, conversion
 from chassisfmu.systems.system import Port, System
 

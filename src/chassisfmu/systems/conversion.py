@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.files import UnitError, factor
-from chassisfmu.runs.fmu import Fmu, Variable
+from chassisfmu.fmi.variables import Variable
 
 BASE_UNITS = ("kg", "m", "s", "A", "K", "mol", "cd", "rad")
 

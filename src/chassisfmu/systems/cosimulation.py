@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from chassisfmu.engine.result import Result
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.files.limits import check_count
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.simulation import Quantity, quantity
+from chassisfmu.simulation import Quantity, quantity
 from chassisfmu.storage import FilePath, check_output, guarding
 from chassisfmu.systems.connecting import Component, Connection, assemble, set_values
 from chassisfmu.systems.halving import halve_until_settled

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chassisfmu.runs.outcome import FAILED
+from chassisfmu.engine.outcome import FAILED
 from chassisfmu.systems.master import SystemRun
 from chassisfmu.systems.system import Port
 

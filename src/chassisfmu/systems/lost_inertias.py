@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.instance import Instance
 from chassisfmu.errors import InputError
-from chassisfmu.runs.fmu import Fmu, Variable
-from chassisfmu.runs.instance import Instance
+from chassisfmu.fmi.variables import Variable
 from chassisfmu.systems.system import System
 
 # The names in the Modelica Standard Library's Inertia and Mass.

@@ -18,11 +18,12 @@ from fmpy.fmi1 import FMICallException
 from fmpy.fmi2 import FMU2Slave, fmi2Warning
 
 from chassisfmu import scratch
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.instance import Instance
+from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome, RangeLeft
 from chassisfmu.errors import SimulationError
 from chassisfmu.fmi.native import compiler
-from chassisfmu.runs.fmu import Fmu, Variable
-from chassisfmu.runs.instance import Instance
-from chassisfmu.runs.outcome import FAILED, FINISHED, Outcome, RangeLeft
+from chassisfmu.fmi.variables import Variable
 from chassisfmu.systems.ordering import exchange_order
 from chassisfmu.systems.system import Port, System
 

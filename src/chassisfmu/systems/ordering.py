@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
-from chassisfmu.runs.fmu import Fmu
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.systems.system import Port, System
 
 

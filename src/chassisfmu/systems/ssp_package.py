@@ -8,9 +8,9 @@ from urllib.parse import unquote, urlsplit
 
 from lxml import etree
 
+from chassisfmu.engine.fmu import Fmu, from_bytes
 from chassisfmu.errors import InputError
 from chassisfmu.files.limits import check_count, check_file, parsing
-from chassisfmu.runs.fmu import Fmu, from_bytes
 
 MAX_UNPACKED_BYTES = 1_000_000_000  # all that is read from one SSP, and all that its FMUs unpack to
 MAX_XML_BYTES = 10_000_000

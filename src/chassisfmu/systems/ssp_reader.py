@@ -10,10 +10,9 @@ from typing import NamedTuple, TypeVar
 from lxml.etree import QName
 from lxml.etree import _Element as Element
 
-from chassisfmu.errors import InputError, suggestion
+from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files import UnitError
 from chassisfmu.files.limits import check_count
-from chassisfmu.runs.inputs import naming
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, Unit, conversion, defined_unit
 from chassisfmu.systems.ssp_package import SspPackage
 from chassisfmu.systems.system import MAX_CONNECTIONS, Port, System

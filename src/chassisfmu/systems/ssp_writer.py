@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from chassisfmu import __version__
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError
-from chassisfmu.runs.fmu import Fmu
 from chassisfmu.storage import replacing
 from chassisfmu.systems.system import Port, System
 

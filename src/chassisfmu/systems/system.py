@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.sources import open_fmu
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.limits import check_count
-from chassisfmu.runs.fmu import Fmu, Variable
-from chassisfmu.runs.sources import open_fmu
+from chassisfmu.fmi.variables import Variable
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, Unit, unit_of
 
 MAX_COMPONENTS = 200

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from chassisfmu.errors import InputError, suggestion
+from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files.limits import check_count, check_file
 from chassisfmu.files.toml import read_toml
 from chassisfmu.fmi.model_choice import is_host
-from chassisfmu.runs.inputs import naming
-from chassisfmu.runs.simulation import quantity
+from chassisfmu.simulation import quantity
 from chassisfmu.systems.connecting import Component, assemble, set_values
 from chassisfmu.systems.system import MAX_COMPONENTS, MAX_CONNECTIONS, System
 

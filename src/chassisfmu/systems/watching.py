@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chassisfmu.runs.outcome import DIVERGED, Outcome, RangeLeft
+from chassisfmu.engine.outcome import DIVERGED, Outcome, RangeLeft
 from chassisfmu.systems.master import SystemRun
 from chassisfmu.systems.system import Port, System
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chassisfmu.engine.journey import PATH_ROLES, WHEEL_ROLES
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import OF_FOUR, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, until, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY
 from chassisfmu.figures.measures import steering_angle
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
-from chassisfmu.runs.excitations import straight
-from chassisfmu.runs.journey import PATH_ROLES, WHEEL_ROLES
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import step
-from chassisfmu.runs.simulation import Quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario.excitations import straight
+from chassisfmu.scenario.signals import step
+from chassisfmu.simulation import Quantity
 
 ROLES = (
     *("speed", "lateral_speed", "yaw_rate", "heading", "y", "steering", "initial_speed", "longitudinal_acceleration"),
@@ -66,7 +66,7 @@ class _Stop:
 
 
 def braking(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity = "100 km/h",
     parameters: Mapping[str, object] | None = None,
     *,
@@ -82,7 +82,7 @@ def braking(
         locks no wheel, and on split friction the full pedal. For a model with a brake pedal, it is that, from 0 to 1.
     steer: the driver steers to keep the line. Otherwise the wheel is held straight.
     """
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a braking test", *ROLES)
     sides = friction.split("/") if isinstance(friction, str) else np.ravel(friction).tolist()
     if not 1 <= len(sides) <= 2:
@@ -97,7 +97,7 @@ def braking(
 
 
 def split_braking(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity = "50 km/h",
     parameters: Mapping[str, object] | None = None,
     *,
@@ -113,7 +113,7 @@ def split_braking(
 class _Stops:
     """Stops of one car on one road."""
 
-    def __init__(self, car: Candidate, speed: float, left: float, right: float, steer: bool) -> None:
+    def __init__(self, car: VehicleUnderTest, speed: float, left: float, right: float, steer: bool) -> None:
         self.car, self.speed, self.friction = car, speed, min(left, right)
         self.has_pedal = "brake_pedal" in car.roles
         if self.has_pedal:

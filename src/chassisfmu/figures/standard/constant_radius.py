@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chassisfmu.engine.journey import PATH_ROLES
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, joined, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
 from chassisfmu.figures.measures import steering_angle
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, joined, under_test, within
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs.excitations import circle
-from chassisfmu.runs.journey import PATH_ROLES
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.simulation import Quantity, quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario.excitations import circle
+from chassisfmu.simulation import Quantity, quantity
 
 ROLES = (*PATH_ROLES, "lateral_acceleration")
 FIGURES = {
@@ -56,7 +56,7 @@ class _Hold:
 
 
 def constant_radius(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     radius: Quantity = 100.0,
     parameters: Mapping[str, object] | None = None,
     *,
@@ -67,7 +67,7 @@ def constant_radius(
     The curves have a point for each step that the car held, and their signs are those of a right turn.
     The result is those runs, one after the other. `limited_by` is "front", "rear" or "tipping".
     """
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a constant radius test", *ROLES)
     bend = quantity("radius", radius, "m") or 0.0
     side, size = math.copysign(1, bend), within("radius", abs(bend), "m", 5, 500)
@@ -116,7 +116,7 @@ def constant_radius(
 class _Circle:
     """Runs of one car on one circle. Each starts in the steady turn, so none depends on how the driver got there."""
 
-    def __init__(self, car: Candidate, radius: float) -> None:
+    def __init__(self, car: VehicleUnderTest, radius: float) -> None:
         self._car, self._radius, self._road = car, radius, circle(radius)
 
     def hold(self, level: float) -> _Hold:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, within
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, within
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.simulation import Quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.simulation import Quantity
 
 ROLES = ("road_height", "tire_load", "bounce", "pitch", "roll", "front_distance", "rear_distance", "track_width")
 FIGURES = {
@@ -34,14 +34,14 @@ _HIGHEST_BODY_PEAK = 6.0  # Hz
 
 
 def four_post(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     velocity: Quantity = 0.05,
     parameters: Mapping[str, object] | None = None,
     *,
     model: ModelChoice | None = None,
 ) -> Assessment:
     """Sweep from 0.5 to 25 Hz with this peak `velocity` of the posts, once for each motion. The result is heave's."""
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a four-post rig", *ROLES)
     if len(car.fmu.find(car.roles["road_height"])) != 4:
         raise InputError(f"{car.fmu.name} has one road height, and a four-post rig needs one for each wheel")
@@ -81,7 +81,7 @@ def _swept_sine(time: np.ndarray) -> np.ndarray:
     return fade * np.sin(circular_frequency / growth) / circular_frequency
 
 
-def _shaken(car: Candidate, time: np.ndarray, heights: np.ndarray) -> Result:
+def _shaken(car: VehicleUnderTest, time: np.ndarray, heights: np.ndarray) -> Result:
     recorded = ("road_height", "tire_load", "bounce", "pitch", "roll", "vertical_acceleration", "suspension_travel")
     result = car.coast(time[-1], {car.roles["road_height"]: heights}, recorded, 0.0, _STEP)
     if not result.outcome.finished:

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chassisfmu.engine.journey import PATH_ROLES
+from chassisfmu.engine.outcome import OVERTURNED
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, until, within
 from chassisfmu.figures.measures import steering_angle
 from chassisfmu.figures.standard.lane_course import LENGTH, RUN_OUT, RUN_UP, STATIONS, Course, Lines, Outline
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.runs.excitations import route
-from chassisfmu.runs.journey import PATH_ROLES
-from chassisfmu.runs.outcome import OVERTURNED
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import step
-from chassisfmu.runs.simulation import Quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario.excitations import route
+from chassisfmu.scenario.signals import step
+from chassisfmu.simulation import Quantity
 
 ROLES = (*PATH_ROLES, "lateral_acceleration")
 FIGURES = {
@@ -54,7 +54,7 @@ class _Try:
 
 
 def lane_change(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity | None = None,
     parameters: Mapping[str, object] | None = None,
     *,
@@ -67,7 +67,7 @@ def lane_change(
 
     `width` and `length` are the body's, without mirrors. By default they are in proportion to track and wheelbase.
     """
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a lane change", *ROLES)
     if side not in ("left", "right"):
         raise InputError(f'side = {side!r} must be "left" or "right"')
@@ -103,7 +103,7 @@ def lane_change(
     return car.assessment("lane_change", FIGURES, shown.result, values, curves, notes, limited_by)
 
 
-def _limit_of(car: Candidate, fastest: _Try) -> tuple[str, list[str]]:
+def _limit_of(car: VehicleUnderTest, fastest: _Try) -> tuple[str, list[str]]:
     """Return "grip", "tipping" or "driver", and a note unless it is the car. A ramp steer shows what it can do."""
     if fastest.clearance < 0:
         return "", [f"a cone falls even at {3.6 * fastest.speed:.0f} km/h"]
@@ -118,7 +118,7 @@ def _limit_of(car: Candidate, fastest: _Try) -> tuple[str, list[str]]:
     return "driver", [f"the driver limits this speed, not the car, which uses at most {100 * used:.0f} % of its grip"]
 
 
-def _outline(car: Candidate, width: Quantity | None, length: Quantity | None) -> Outline:
+def _outline(car: VehicleUnderTest, width: Quantity | None, length: Quantity | None) -> Outline:
     (front,), (rear,) = car.fixed("front_distance", "rear_distance")
     if width is None:
         width = _WIDER_THAN_TRACK * car.fixed("track_width")[0].max() if "track_width" in car.roles else _USUAL_WIDTH
@@ -130,7 +130,7 @@ def _outline(car: Candidate, width: Quantity | None, length: Quantity | None) ->
     return Outline(front + overhang, rear + overhang, within("width", width, "m", 0.3, 3))
 
 
-def _worked_up(car: Candidate, course: Course, lines: Lines) -> list[_Try]:
+def _worked_up(car: VehicleUnderTest, course: Course, lines: Lines) -> list[_Try]:
     """Return the tries that passed, slowest first, or else one that failed.
 
     The speed steps up until one fails, and then the step halves. The driver starts from the line that last worked.
@@ -150,7 +150,7 @@ def _worked_up(car: Candidate, course: Course, lines: Lines) -> list[_Try]:
     return tries
 
 
-def _practised(car: Candidate, course: Course, lines: Lines, speed: float, aim: np.ndarray) -> _Try:
+def _practised(car: VehicleUnderTest, course: Course, lines: Lines, speed: float, aim: np.ndarray) -> _Try:
     """The driver has a few tries, and aims off in each by what the last one missed the best line by."""
     best = last = _tried(car, course, speed, aim)
     last_miss = math.inf
@@ -168,7 +168,7 @@ def _practised(car: Candidate, course: Course, lines: Lines, speed: float, aim: 
     return best
 
 
-def _tried(car: Candidate, course: Course, speed: float, aim: np.ndarray) -> _Try:
+def _tried(car: VehicleUnderTest, course: Course, speed: float, aim: np.ndarray) -> _Try:
     straight_on = aim[-1] + (aim[-1] - aim[-2]) * np.arange(1, len(_ROAD) - len(aim) + 1)
     inputs: list[object] = [route(x=_ROAD, y=np.append(aim, straight_on))]
     if "drive_torque" in car.roles and car.holds_speed:
@@ -182,6 +182,6 @@ def _tried(car: Candidate, course: Course, speed: float, aim: np.ndarray) -> _Tr
     return _Try(speed, aim, result, clearance if has_left.any() else min(clearance, -_OUT_OF_CONTROL))
 
 
-def _poses(car: Candidate, result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _poses(car: VehicleUnderTest, result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """In the course's coordinates."""
     return result[car.roles["x"]] - RUN_UP, result[car.roles["y"]], result[car.roles["heading"]]

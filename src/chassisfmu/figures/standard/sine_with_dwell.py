@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chassisfmu.engine.outcome import OVERTURNED
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, Assessment
-from chassisfmu.figures.candidate import Candidate, candidate, caveats_of, until, within
 from chassisfmu.figures.handling import STANDARD_GRAVITY
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
-from chassisfmu.runs.outcome import OVERTURNED
-from chassisfmu.runs.result import Result
-from chassisfmu.runs.signals import Points, points
-from chassisfmu.runs.simulation import Quantity
-from chassisfmu.runs.sources import Source
+from chassisfmu.scenario.signals import Points, points
+from chassisfmu.simulation import Quantity
 
 ROLES = ("steering", "speed", "yaw_rate", "lateral_acceleration")
 FIGURES = {
@@ -59,7 +59,7 @@ class _Run:
 
 
 def sine_with_dwell(
-    fmu: Source | Candidate,
+    fmu: Source | VehicleUnderTest,
     speed: Quantity = "80 km/h",
     parameters: Mapping[str, object] | None = None,
     *,
@@ -71,7 +71,7 @@ def sine_with_dwell(
     Each figure is the worst of the runs, and NaN if one of them failed. The result is the first run that failed, or
     else the one in which the car kept yawing the most.
     """
-    car = candidate(fmu, model, parameters)
+    car = under_test(fmu, model, parameters)
     car.roles.need("a sine with dwell", *ROLES)
     velocity, ratio = within("speed", speed, "m/s", 5, 70), car.steering_ratio()
     angles, reference_notes = zip(*(_reference_angle(car, velocity, ratio, side) for side in (1, -1)), strict=True)
@@ -119,7 +119,7 @@ def sine_with_dwell(
     return car.assessment("sine_with_dwell", FIGURES, worst, values, curves, notes)
 
 
-def _reference_angle(car: Candidate, speed: float, ratio: float, side: int) -> tuple[float, list[str]]:
+def _reference_angle(car: VehicleUnderTest, speed: float, ratio: float, side: int) -> tuple[float, list[str]]:
     """Return A, by regression over a slowly increasing steer at a constant speed, and its notes."""
 
     def steered(rate: float, duration: float) -> tuple[Result, np.ndarray]:
@@ -145,7 +145,7 @@ def _reference_angle(car: Candidate, speed: float, ratio: float, side: int) -> t
     return float((_REFERENCE - offset) / slope), notes + caveats_of([until(result, result.time[last])])
 
 
-def _series(car: Candidate, speed: float, ratio: float, reference: float) -> list[_Run]:
+def _series(car: VehicleUnderTest, speed: float, ratio: float, reference: float) -> list[_Run]:
     last = min(max(6.5 * reference, _USUAL_LAST), _LARGEST)
     amplitudes = [*np.arange(1.5 * reference, last - 1e-9, 0.5 * reference), last]
     runs = [_run(car, speed, ratio, amplitude) for amplitude in amplitudes]
@@ -164,7 +164,7 @@ def _steering(amplitude: float) -> Points:
     return points(time, amplitude * np.sin(2 * math.pi * _FREQUENCY * sine_time))
 
 
-def _run(car: Candidate, speed: float, ratio: float, amplitude: float) -> _Run:
+def _run(car: VehicleUnderTest, speed: float, ratio: float, amplitude: float) -> _Run:
     result = car.coast(_DURATION, car.steering(_steering(amplitude / ratio)), _RECORDED, speed)
     time, side = result.time, math.copysign(1, amplitude)
     begin = _STEER_BEGINS + math.asin(min(_BEGINNING_ANGLE / abs(amplitude), 1)) / (2 * math.pi * _FREQUENCY)

@@ -9,7 +9,7 @@ from chassisfmu.fmi.modelica.components import FIXED_ROLES, Component, Component
 from chassisfmu.fmi.modelica.event_equations import EventEquations
 from chassisfmu.fmi.modelica.icon import GROUP_ICON, Icon
 from chassisfmu.fmi.reference import documentation_body
-from chassisfmu.modelling.roles import casting_of
+from chassisfmu.modelling.roles import role_map_of
 from chassisfmu.tracing.interface import ScalarVariable
 from chassisfmu.tracing.trace import Trace
 
@@ -173,7 +173,7 @@ class ModelClass:
 
 def _wheels(trace: Trace) -> list[tuple[ScalarVariable, ScalarVariable]]:
     """Return each wheel's speed and drive torque, if the model's roles name both."""
-    interface, roles = trace.interface, casting_of(trace.configuration).names
+    interface, roles = trace.interface, role_map_of(trace.configuration).names
     speeds = [v for v in interface.states + interface.outputs if v.declared_as == roles.get("wheel_speed")]
     torques = [v for v in interface.inputs if v.declared_as == roles.get("drive_torque")]
     return list(zip(speeds, torques, strict=True)) if len(speeds) == len(torques) else []

@@ -20,7 +20,7 @@ from chassisfmu.modelling import (
     sin,
     where,
 )
-from chassisfmu.surroundings.road_samples import (
+from chassisfmu.scenario.roads.samples import (
     CROWN_WIDTH,
     HEADER_SIZE,
     LEVEL_ROAD,

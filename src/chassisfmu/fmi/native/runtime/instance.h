@@ -223,7 +223,7 @@ COLD fmi2Status refuse_limit(Instance *instance, int reference, const char *comp
     return fail(instance, "it %.200s: %s = %g is past its limit (time %g)", meaning, SHOW(reference), state->values[0]);
 }
 
-/* Beyond FMI: FIRST_TIME plus a value reference reads this; see runs/stored_meanings.py. */
+/* Beyond FMI: FIRST_TIME plus a value reference reads this; see fmi/stored_meanings.py. */
 enum { FIRST_TIME = 7 << 28 };
 
 COLD double first_time(const State *state, int reference) {

@@ -1,0 +1,112 @@
+"""What a run gives back: signals over time, by name, with their units."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chassisfmu.engine import outcome_file
+from chassisfmu.engine.outcome import FINISHED, Outcome
+from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files import tabular
+from chassisfmu.files.limits import check_file, parsing
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+
+class Result(Mapping[str, np.ndarray]):
+    """`result["z"]` is a signal, `result["time"]` its times, and `result["TireFz"]` a column for each element."""
+
+    def __init__(
+        self,
+        signals: Mapping[str, np.ndarray],
+        units: Mapping[str, str],
+        warnings: Sequence[str] = (),
+        outcome: Outcome | None = None,
+    ) -> None:
+        self._signals = dict(signals)
+        self.units = dict(units)
+        self.warnings = list(warnings)  # what the FMU logged
+        times = self._signals.get("time", np.empty(0))
+        self.outcome = outcome or Outcome(FINISHED, float(times[-1]) if len(times) else 0.0)
+
+    @property
+    def time(self) -> np.ndarray:
+        return self._signals["time"]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if isinstance(name, str) and name in self._signals:
+            return self._signals[name]
+        return np.stack([self._signals[element] for element in self.elements(name)], axis=1)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._signals)
+
+    def __len__(self) -> int:
+        return len(self._signals)
+
+    def __repr__(self) -> str:
+        ending = "" if self.outcome.finished else f"; {self.outcome.ending} at {self.outcome.time:g} s"
+        return f"<Result: {len(self.time)} samples of {', '.join(self)}{ending}>"
+
+    def elements(self, name: str) -> list[str]:
+        """Return the signal's name, or the names of the array's elements."""
+        if not isinstance(name, str):
+            raise UnknownSignalError(
+                f"a result's signals go by their names, such as {[*self][-1]!r}, and not by a {type(name).__name__}; "
+                "to lay a log's channel over a run, use chassisfmu.compare(..., measured={NAME: log[NAME]}).plot()"
+            )
+        found = [name] if name in self._signals else [key for key in self if key.startswith(f"{name}[")]
+        if not found:
+            raise UnknownSignalError(f"the result has no signal {name!r}; {suggestion(name, self)}")
+        return found
+
+    def unit(self, name: str) -> str:
+        return self.units[self.elements(name)[0]]
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """Return a frame indexed by time, with the units in `attrs["units"]`."""
+        import pandas
+
+        frame = pandas.DataFrame(self._signals).set_index("time")
+        frame.attrs["units"] = dict(self.units)
+        return frame
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write every digit, under titles such as "z [m]". `read_result` reads it back.
+
+        The outcome of a run that failed or left a range goes beside it, into FILE.csv.outcome.json.
+        """
+        tabular.write_columns(path, {tabular.title(name, self.units[name]): self[name] for name in self})
+        outcome_file.write(Path(path), self.outcome, self.time)
+
+    def plot(self, *names: str, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw these signals, or all, over time. With `path` (.png, .svg or .pdf), save the figure too."""
+        from chassisfmu.plotting import plot_result, save
+
+        figure = plot_result(self, names)
+        if path is not None:
+            save(figure, path)
+        return figure
+
+
+class UnknownSignalError(InputError, KeyError):
+    """A KeyError too, so that a Result behaves as a mapping."""
+
+
+def read_result(path: str | os.PathLike[str]) -> Result:
+    """Read a file that `Result.to_csv` or `chassisfmu simulate` wrote, of any size and to the last digit."""
+    path = Path(path)
+    if not path.is_file():
+        check_file(path)
+    with parsing(path, "a saved result"), path.open(encoding="utf-8-sig") as file:
+        units = dict(map(tabular.split_title, tabular.cells(file.readline())))
+        if next(iter(units), None) != "time":
+            raise ValueError("its first column is not the time")
+        columns: Any = np.loadtxt(file, delimiter=",", ndmin=2).T
+        signals = dict(zip(units, columns, strict=True))
+    return Result(signals, units, outcome=outcome_file.read(path, signals["time"]))

@@ -1,0 +1,197 @@
+"""The car that is put through a standard test."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from chassisfmu.engine.driven_fmu import SurroundedFmu
+from chassisfmu.engine.journey import PEDAL_ROLES, speed_setting
+from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome
+from chassisfmu.engine.result import Result
+from chassisfmu.engine.sources import Source
+from chassisfmu.engine.steering_wheel import check_front_steers, front_wheels
+from chassisfmu.errors import InputError, SimulationError
+from chassisfmu.figures.assessment import Assessment
+from chassisfmu.fmi.model_choice import ModelChoice
+from chassisfmu.simulation import Experiment, Quantity, Speed, prepared, quantity
+
+Figures = Mapping[str, tuple[str, str]]  # the label and unit of each of a test's figures
+
+_SAMPLE_TIME = 0.005  # s
+_USUAL_STEERING_RATIO = 16.0
+
+
+class VehicleUnderTest:
+    """A model with its parameters, which a test runs as often as it needs, and knows by its roles alone.
+
+    `remarks` takes the caveats of the tests' figures. Without it they are Python's warnings too.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        model: ModelChoice | None = None,
+        parameters: Mapping[str, object] | None = None,
+        remarks: list[str] | None = None,
+    ) -> None:
+        self.fmu, self.parameters = prepared(source, model, parameters)
+        if isinstance(self.fmu, SurroundedFmu):  # Each test brings its own road.
+            self.fmu = self.fmu.car
+        self.roles = self.fmu.roles
+        self._remarks = remarks
+        self._fixed: dict[str, np.ndarray] = {}
+
+    def fixed(self, *roles: str) -> list[np.ndarray]:
+        """Return the values that these roles have at the start, each as an array."""
+        names = [self.roles[role] for role in roles]
+        if unread := [name for name in names if name not in self._fixed]:
+            start = Experiment(self.fmu, 0, None, self.parameters, None, unread).run()
+            self._fixed |= {name: np.atleast_1d(start[name][0]) for name in unread}
+        return [self._fixed[name] for name in names]
+
+    def steering_ratio(self) -> float:
+        return float(self.fixed("steering_ratio")[0][0]) if "steering_ratio" in self.roles else _USUAL_STEERING_RATIO
+
+    def steering(self, angle: object) -> dict[str, object]:
+        """Return the inputs that turn the front wheels by this angle, as the steering wheel does."""
+        if "steered" in self.roles:
+            (steered,) = self.fixed("steered")
+            check_front_steers(self.fmu, lambda _: steered[0])
+        return {wheel.name: angle for wheel in front_wheels(self.fmu)}
+
+    @property
+    def holds_speed(self) -> bool:
+        """Whether a driver has pedals to work, or the speed is imposed."""
+        setting = speed_setting(self.fmu)
+        return self.roles.has(*PEDAL_ROLES) or bool(setting and setting.causality == "input")
+
+    def drive(
+        self,
+        duration: float | None,
+        inputs: object,
+        recorded: Iterable[str],
+        speed: Speed,
+        step: float | None = _SAMPLE_TIME,
+    ) -> Result:
+        """Run with the driver at this speed. `recorded` has roles, which the model may lack, and dotted names."""
+        return self._run(duration, step, self._without_speed(), inputs, recorded, speed)
+
+    def coast(
+        self, duration: float, inputs: object, recorded: Iterable[str], speed: float, step: float = _SAMPLE_TIME
+    ) -> Result:
+        """Start at this speed, and leave the pedals alone. A model whose speed is an input keeps it."""
+        setting, parameters = speed_setting(self.fmu), self._without_speed()
+        if setting:
+            parameters[setting.name] = speed
+        elif speed:
+            self.roles.need("a test at a speed", "initial_speed")
+        return self._run(duration, step, parameters, inputs, recorded, None)
+
+    def assessment(
+        self,
+        test: str,
+        declared: Figures,
+        result: Result,
+        values: Mapping[str, float],
+        curves: Mapping[str, np.ndarray] | None = None,
+        notes: Mapping[str, Sequence[str]] | None = None,
+        limited_by: str = "",
+    ) -> Assessment:
+        """`notes` are by figure. A figure that they leave out rests on `result` alone."""
+        names, usual = [name for name in declared if name in values], caveats_of([result])
+        figures = {name: float(values[name]) for name in names}
+        labels, units = ({name: declared[name][part] for name in names} for part in (0, 1))
+        noted = {name: tuple(found) for name in names if (found := (notes or {}).get(name, usual))}
+        made = Assessment(test, result, figures, units, labels, self.roles, dict(curves or {}), noted, limited_by)
+        for caveat in made.caveats:
+            if self._remarks is None:
+                warnings.warn(f"{self.fmu.name}: {caveat}", stacklevel=3)
+            elif caveat not in self._remarks:
+                self._remarks.append(caveat)
+        return made
+
+    def _without_speed(self) -> dict[str, object]:
+        setting = speed_setting(self.fmu)
+        if setting and setting.name in self.parameters:
+            raise InputError(f"the test sets the speed, so leave {setting.name} out of the parameters")
+        return dict(self.parameters)
+
+    def _run(
+        self,
+        duration: float | None,
+        step: float | None,
+        parameters: Mapping[str, object],
+        inputs: object,
+        recorded: Iterable[str],
+        speed: Speed | None,
+    ) -> Result:
+        """These tests go to the limit, so a car that overturns is a finding, which the result's outcome holds."""
+        outputs = [self.roles.get(name, name) for name in recorded if name in self.roles or "." in name]
+        try:
+            return Experiment(self.fmu, duration, step, parameters, inputs, outputs, speed).run()
+        except SimulationError as error:
+            if error.result is None or error.result.outcome.ending == FAILED or len(error.result.time) < 2:
+                raise
+            return error.result
+
+
+def under_test(
+    source: Source | VehicleUnderTest, model: ModelChoice | None, parameters: Mapping[str, object] | None
+) -> VehicleUnderTest:
+    return source if isinstance(source, VehicleUnderTest) else VehicleUnderTest(source, model, parameters)
+
+
+def within(name: str, value: Quantity, unit: str, lowest: float, highest: float) -> float:
+    """Return one of a test's settings in `unit`. The limits catch a forgotten unit, and a run without end."""
+    number = quantity(name, value, unit)
+    if number is None or not lowest <= number <= highest:
+        bare = "" if unit == "1" or isinstance(value, str) else f" (a bare number is in {unit})"
+        span = f"{lowest:.3g} to {highest:.3g} {unit}".removesuffix(" 1")
+        raise InputError(f"{name} = {value!r} must be from {span}{bare}")
+    return number
+
+
+def caveats_of(runs: Sequence[Result]) -> list[str]:
+    """Return a sentence for each way in which these runs failed, and for each range that they left."""
+    failures: dict[str, list[Outcome]] = {}
+    flags: dict[str, dict[str, None]] = {}
+    for outcome in (run.outcome for run in runs):
+        if not outcome.finished:
+            failures.setdefault(outcome.ending, []).append(outcome)
+        for left in outcome.ranges_left:
+            flags.setdefault(left.description, {})[left.name] = None
+    return [
+        *(
+            f"the car {ending} "
+            + (f"in {len(failed)} of {len(runs)} runs" if len(runs) > 1 else f"after {failed[0].time:.3g} s")
+            for ending, failed in failures.items()
+        ),
+        *(f"{', '.join(sorted(names))}: {description}" for description, names in flags.items()),
+    ]
+
+
+def until(result: Result, end: float) -> Result:
+    """Return the run up to a time. What happened later is no part of its outcome."""
+    count, outcome = int(np.searchsorted(result.time, end, side="right")), result.outcome
+    if count < len(result.time):
+        ranges_left = tuple(left for left in outcome.ranges_left if left.time <= end)
+        outcome = replace(outcome, ending=FINISHED, time=end, cause="", ranges_left=ranges_left)
+    signals = {name: signal[:count] for name, signal in result.items()}
+    return Result(signals, result.units, [str(left) for left in outcome.ranges_left], outcome)
+
+
+def joined(runs: Sequence[Result]) -> Result:
+    """Return runs that finished as one, each beginning where the last one ends."""
+    starts = np.cumsum([0, *(run.time[-1] for run in runs)])
+    signals = {name: np.concatenate([run[name][:-1] for run in runs]) for name in runs[0]}
+    signals["time"] = np.concatenate([start + run.time[:-1] for start, run in zip(starts, runs, strict=False)])
+    earliest = {
+        left.name: left._replace(time=start + left.time)
+        for start, run in reversed(list(zip(starts.tolist(), runs, strict=False)))
+        for left in run.outcome.ranges_left
+    }
+    ranges_left = tuple(sorted(earliest.values(), key=lambda left: left.time))
+    outcome = Outcome(FINISHED, float(signals["time"][-1]), "", ranges_left)
+    return Result(signals, runs[0].units, [str(left) for left in ranges_left], outcome)

@@ -1,1 +1,0 @@
-"""Running an FMU (`simulation`) on `excitations`, into a `result`."""

@@ -1,0 +1,34 @@
+"""Steering that is given at the steering wheel."""
+
+import math
+import pickle
+
+import pytest
+
+from chassisfmu import InputError, open_fmu, simulate, step, sweep
+from chassisfmu.simulation import Experiment
+
+
+@pytest.mark.parametrize(("model", "wheels"), [("Bicycle", "delta"), ("FullVehicle", "StrgAng")])
+def test_it_turns_the_front_wheels_through_the_steering_ratio(model, wheels):
+    at_wheels = simulate(model, 1, 0.01, inputs={wheels: step(0.02, 0.2, 0.1)})
+    geared = simulate(model, 1, 0.01, {"SteeringRatio": 12.5}, {"steering_wheel": step(0.25, 0.2, 0.1)})
+    assert geared["r"] == pytest.approx(at_wheels["r"], abs=1e-12)
+    assert geared["r"].any()
+
+
+def test_a_sweep_varies_the_ratio_under_one_angle():
+    table = sweep("Bicycle", {"SteeringRatio": [10, 20]}, "final(r)", inputs={"steering_wheel": "20 deg"})
+    assert table["final(r)"] == pytest.approx([4.897740 * math.radians(angle) for angle in (2, 1)])
+
+
+def test_it_needs_a_ratio_and_the_wheels_for_itself():
+    with pytest.raises(InputError, match="given twice"):
+        simulate("Bicycle", inputs={"delta": 0, "steering_wheel": 0})
+    with pytest.raises(InputError, match="HalfCar has no steering, steering ratio"):
+        simulate("HalfCar", inputs={"steering_wheel": 0})
+
+
+def test_a_run_keeps_it_in_another_process():
+    experiment = Experiment(open_fmu("Bicycle"), inputs={"steering_wheel": step(0.25, 0.2)})
+    assert pickle.loads(pickle.dumps(experiment)).run()["r"][-1] == experiment.run()["r"][-1] > 0
