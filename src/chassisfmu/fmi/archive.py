@@ -6,11 +6,13 @@ import uuid
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 from xml.etree import ElementTree
 
 from chassisfmu.errors import BuildError
 from chassisfmu.fmi.model_description import model_description
 from chassisfmu.fmi.native import c_source, compiler
+from chassisfmu.fmi.native.processor import instruction_set
 from chassisfmu.fmi.python import packaged_slave, slave, solver
 from chassisfmu.fmi.python.program import program_source
 from chassisfmu.fmi.reference import documentation_page
@@ -45,16 +47,33 @@ ModelSlave.survive_loader(globals())
 
 
 def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str], None]) -> dict[str, bytes]:
-    sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
     description = model_description(trace, "native", sources=_C_FILES)
-    guid = _guid(trace, description, sources)
-    sources["data.c"] = c_source.data_source(trace, _braced(guid))
+    sources, guid = _c_sources(trace, description)
     files = _common_files(trace, description, guid) | {f"sources/{name}": content for name, content in sources.items()}
-    # A small model's step waits on one chain of operations, which packing into vectors only lengthens.
-    vectorise = len(trace.interface.states) > 12
     for platform in platforms:
-        files |= compiler.compile_library(trace.configuration.name, sources, platform, vectorise, progress)
+        files |= compiler.compile_library(trace.configuration.name, sources, platform, _flags(trace), progress)
     return files
+
+
+def files_for_runs(trace: Trace) -> dict[str, bytes]:
+    """Return only a description and a library for this processor."""
+    description = model_description(trace, "native")
+    sources, guid = _c_sources(trace, description)
+    (platform,) = compiler.platforms(None)
+    flags = [*_flags(trace), f"-DONLY_{instruction_set()}"]
+    library = compiler.compile_library(trace.configuration.name, sources, platform, flags, lambda line: None)
+    return {"modelDescription.xml": _xml(description, _braced(guid)), **library}
+
+
+def _c_sources(trace: Trace, description: ElementTree.Element) -> tuple[dict[str, bytes], uuid.UUID]:
+    sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
+    guid = _guid(trace, description, sources)
+    return sources | {"data.c": c_source.data_source(trace, _braced(guid))}, guid
+
+
+def _flags(trace: Trace) -> list[str]:
+    """A small model's step waits on one chain of operations, which packing into vectors only lengthens."""
+    return [] if len(trace.interface.states) > 12 else ["-fno-slp-vectorize"]
 
 
 def python_files(trace: Trace) -> dict[str, bytes]:
@@ -99,7 +118,12 @@ def python_files(trace: Trace) -> dict[str, bytes]:
 
 
 def write_fmu(path: Path, files: Mapping[str, bytes]) -> None:
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with replacing(path) as partial:
+        write_zip(partial, files)
+
+
+def write_zip(target: Path | BinaryIO, files: Mapping[str, bytes]) -> None:
+    with zipfile.ZipFile(target, "w") as archive:
         for name in sorted(files):
             member = zipfile.ZipInfo(name)  # dated 1980, so that equal content gives equal bytes
             member.create_system, member.external_attr = 3, 0o100644 << 16

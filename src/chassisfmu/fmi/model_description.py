@@ -11,7 +11,7 @@ from chassisfmu.modelling import si
 from chassisfmu.modelling.roles import RoleMap, role_map_of
 from chassisfmu.tracing.events import event_count
 from chassisfmu.tracing.interface import Interface, ScalarVariable
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.trace import Dependencies, Trace, Use
 
 # "pythonfmu" is the Python kind as `pythonfmu build` packs it, without shim.c.
 Kind = Literal["python", "native", "pythonfmu"]
@@ -36,7 +36,7 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
         variableNamingConvention="structured",
         numberOfEventIndicators=str(event_count(trace.graph, "indicators") if kind == "native" else 0),
     )
-    _add_interfaces(root, model.__name__, kind, sources)
+    _add_interfaces(root, model.__name__, kind, trace.use, sources)
     _add_units(root, (v.declaration.unit for v in interface.variables if v.declaration.type == "Real"))
     categories = SubElement(root, "LogCategories")
     for name, description in _LOG_CATEGORIES.items():
@@ -53,11 +53,12 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
 
     structure = SubElement(root, "ModelStructure")
     outputs = [variable for variable in interface.variables if variable.is_output]
-    running, starting = _dependencies(trace)
+    running = _running_dependencies(trace)
     _add_unknowns(structure, "Outputs", outputs, running, ("input", "state"))
     _add_unknowns(structure, "Derivatives", interface.derivatives, running, ("input", "state"))
-    unknowns = [held for held in interface.held if held.is_output] + interface.states + interface.results
-    _add_unknowns(structure, "InitialUnknowns", unknowns, starting, ("input", "parameter"))
+    if trace.use == "export":
+        unknowns = [held for held in interface.held if held.is_output] + interface.states + interface.results
+        _add_unknowns(structure, "InitialUnknowns", unknowns, _initial_dependencies(trace), ("input", "parameter"))
     return root
 
 
@@ -72,15 +73,23 @@ def headline(model: type) -> str:
     return " ".join(summary(model).split("\n\n")[0].split())
 
 
-def _dependencies(trace: Trace) -> tuple[dict[int, list[ScalarVariable]], dict[int, list[ScalarVariable]]]:
-    """Return what each unknown follows from, while running and at the start, with what a tick passes on at once."""
-    running, starting = dict(trace.dependencies), dict(trace.initial_dependencies)
-    for reference, knowns in trace.dependencies.items():
-        sampled = [source for known in knowns for source in trace.tick_dependencies.get(known.reference, ())]
-        at_start = [cause for source in sampled for cause in trace.initial_dependencies.get(source.reference, [source])]
-        running[reference] = _in_order(knowns + sampled)
-        starting[reference] = _in_order(starting[reference] + at_start)
-    return running, starting
+def _sampled(trace: Trace, reference: int) -> list[ScalarVariable]:
+    """Return what a tick passes on to an unknown at once."""
+    knowns = trace.dependencies[reference]
+    return [source for known in knowns for source in trace.tick_dependencies.get(known.reference, ())]
+
+
+def _running_dependencies(trace: Trace) -> Dependencies:
+    return {unknown: _in_order(knowns + _sampled(trace, unknown)) for unknown, knowns in trace.dependencies.items()}
+
+
+def _initial_dependencies(trace: Trace) -> Dependencies:
+    direct = trace.initial_dependencies
+
+    def through_ticks(unknown: int) -> list[ScalarVariable]:
+        return [cause for source in _sampled(trace, unknown) for cause in direct.get(source.reference, [source])]
+
+    return {unknown: _in_order(knowns + through_ticks(unknown)) for unknown, knowns in direct.items()}
 
 
 def _in_order(variables: Iterable[ScalarVariable]) -> list[ScalarVariable]:
@@ -88,13 +97,15 @@ def _in_order(variables: Iterable[ScalarVariable]) -> list[ScalarVariable]:
     return [by_reference[reference] for reference in sorted(by_reference)]
 
 
-def _add_interfaces(root: Element, name: str, kind: Kind, sources: Sequence[str]) -> None:
+def _add_interfaces(root: Element, name: str, kind: Kind, use: Use, sources: Sequence[str]) -> None:
     shared = ["canNotUseMemoryManagementFunctions", "canGetAndSetFMUstate", "canSerializeFMUstate"]
     co_simulation = [*shared, "canHandleVariableCommunicationStepSize"]
     if kind != "pythonfmu":
         co_simulation.append("canInterpolateInputs")
     interfaces = {"CoSimulation": co_simulation}
-    if kind == "native":
+    if use == "linearising":
+        interfaces = {"ModelExchange": [*shared, "providesDirectionalDerivative"]}
+    elif kind == "native" and use == "export":
         interfaces = {
             "ModelExchange": [*shared, "providesDirectionalDerivative"],
             "CoSimulation": [*co_simulation, "providesDirectionalDerivative"],

@@ -39,11 +39,17 @@ def define_events(graph: Graph, interface: Interface, point: list[Signal]) -> No
 
     graph.define("time_switches", {"point": point}, {"switches": _distinct(graph, switches)})
     graph.define("indicators", {"point": point}, {"margins": _distinct(graph, indicators)})
+    define_within_limits(graph, interface, point)
+
+
+def define_within_limits(graph: Graph, interface: Interface, point: list[Signal]) -> None:
     inside = [_inside(variable, value) for variable, value in zip(interface.point, point, strict=True)]
     graph.define("within_limits", {"point": point}, {"inside": inside})
 
 
 def event_count(graph: Graph, kernel: str) -> int:
+    if kernel not in graph.kernels:
+        return 0
     (outputs,) = graph.kernels[kernel].outputs.values()
     return len(outputs)
 

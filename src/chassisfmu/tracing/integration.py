@@ -54,7 +54,7 @@ def solver_kernels(graph: Graph) -> list[str]:
 
 
 def define_integrators(
-    graph: Graph, interface: Interface, model: type[Definition], point: list[Signal], derivatives: Sequence[Scalar]
+    graph: Graph, interface: Interface, model: type[Definition], point: list[Signal], rates: Sequence[int]
 ) -> bool:
     """Define `substep` and `ramp_substep`. For a linear model define the exact kernels too, and return True."""
     if not interface.states:
@@ -68,6 +68,7 @@ def define_integrators(
     states, inputs = point[-len(interface.states) :], point[1 : 1 + len(slopes)]
     if len(states) > _MAX_LINEAR_STATES or _reads_time(graph, point[0]) or not _is_rational(graph, states):
         return False
+    derivatives = graph.expressions(rates)
     system_matrix = casadi.jacobian(column(derivatives), column(states))
     if not _is_static(graph, system_matrix):
         return False

@@ -47,7 +47,7 @@ class Reduction:
             results = rates + wiring.nodes(root, self.watched)
             graph.define("evaluate", {"point": point}, {"results": graph.symbols(results)})
             if not whole.held:
-                define_integrators(graph, interface, configuration.model, point, graph.expressions(rates))
+                define_integrators(graph, interface, configuration.model, point, rates)
 
 
 def _states_needed(assembly: Assembly, rates: list[int], outputs: list[int]) -> list[int]:

@@ -28,6 +28,9 @@ def model_source(trace: Trace) -> bytes:
     discrete = [output.reference for output in interface.outputs if output.declaration.type != "Real"]
     sizes = {
         "DATA": _data_symbol(trace),
+        "HAS_SOLVER": int(trace.use != "linearising"),
+        "HAS_MODEL_EXCHANGE": int(trace.use != "stepping"),
+        "IS_EXPORTED": int(trace.use == "export"),
         "INPUTS": len(interface.inputs),
         "HELD": len(interface.held),
         "STATES": len(interface.states),

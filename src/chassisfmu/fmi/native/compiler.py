@@ -56,7 +56,7 @@ def fmi_headers() -> Path:
 
 
 def compile_library(
-    name: str, sources: Mapping[str, bytes], platform: str, vectorise: bool, progress: Callable[[str], None]
+    name: str, sources: Mapping[str, bytes], platform: str, flags: list[str], progress: Callable[[str], None]
 ) -> dict[str, bytes]:
     """Return the files under binaries/ for one platform."""
     suffix, targets = _PLATFORMS[platform]
@@ -65,7 +65,7 @@ def compile_library(
             (folder / file).write_bytes(content)
         libraries = []
         for target in targets:
-            _compile_model(name, folder, sources, target, [] if vectorise else ["-fno-slp-vectorize"], progress)
+            _compile_model(name, folder, sources, target, flags, progress)
             _zig(folder, target, "-c", "data.c", "-o", "data.o")
             _zig(folder, target, "-shared", "-s", "model.o", "data.o", *_LINK_FLAGS[suffix], "-o", name + suffix)
             libraries.append((folder / (name + suffix)).read_bytes())

@@ -16,6 +16,8 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, f
         fail(instance, "the GUID is %.80s, but this binary belongs to %s", guid ? guid : "missing", DATA.guid);
     else if (type != fmi2ModelExchange && type != fmi2CoSimulation)
         fail(instance, "fmuType = %d is neither Model Exchange nor Co-Simulation", (int)type);
+    else if (LACKS_INSTRUCTIONS)
+        fail(instance, "this library was compiled for a newer processor; run an exported .fmu on machines that differ");
     else if (DATA.tables[0] != 1)
         fail(instance, "the tables in data.c are little-endian, and this machine is not");
     else
@@ -178,46 +180,3 @@ DEFINE_ACCESS(Real, REAL, stored, values[i])
 DEFINE_ACCESS(Integer, INTEGER, (int)stored, values[i])
 DEFINE_ACCESS(Boolean, INTEGER, stored != 0, values[i] != 0) /* flags are Integers; interface.py says why */
 DEFINE_ACCESS(String, STRING, "", 0)
-
-fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReference unknowns[], size_t unknown_count,
-                                        const fmi2ValueReference knowns[], size_t known_count,
-                                        const fmi2Real known_changes[], fmi2Real unknown_changes[]) {
-    double point[FIRST_RESULT], seeds[FIRST_RESULT + PARAMETERS] = {0}, changes[FIRST_PARAMETER - FIRST_HELD + 1];
-    ENTER(ANY_MODE & ~INSTANTIATED);
-    REQUIRE(unknown_count == 0 || (unknowns && unknown_changes));
-    REQUIRE(known_count == 0 || (knowns && known_changes));
-    refresh(instance);
-    for (size_t i = 0; i < known_count; i++) {
-        const fmi2ValueReference known = knowns[i];
-        if (!has_type(known, REAL)) return refuse_reference(instance, known, REAL);
-        if (known >= VALUES || (known >= FIRST_RESULT && known < FIRST_PARAMETER))
-            return fail(instance, "%s is not an input, a state or a parameter", DATA.variables[known].name);
-        seeds[known < FIRST_RESULT ? known : known - FIRST_PARAMETER + FIRST_RESULT] += known_changes[i];
-    }
-    within_limits(&instance->workspace, instance->state.values, point);
-    /* Until initialisation ends, the states follow from the inputs and parameters. */
-    if (instance->state.mode == INITIALISING) {
-        initial_tangent(&instance->workspace, point, seeds, changes);
-        for (int i = 0; i < HELD + STATES; i++) seeds[FIRST_HELD + i] += changes[i];
-    }
-#if HELD
-    if (instance->state.is_at_tick) {
-        double before[FIRST_RESULT];
-        point_before_tick(&instance->state, before);
-        tick_tangent(&instance->workspace, before, seeds, changes);
-        memcpy(seeds + FIRST_HELD, changes, HELD * sizeof(double));
-    }
-#endif
-    memcpy(changes, seeds + FIRST_HELD, (HELD + STATES) * sizeof(double));
-    tangent(&instance->workspace, point, seeds, changes + HELD + STATES);
-    for (size_t i = 0; i < unknown_count; i++) {
-        const fmi2ValueReference unknown = unknowns[i];
-        if (!has_type(unknown, REAL)) return refuse_reference(instance, unknown, REAL);
-        if (unknown < FIRST_HELD || unknown >= FIRST_PARAMETER)
-            return fail(instance, "%s is not an output, a state or a derivative", DATA.variables[unknown].name);
-        if (isfinite(unknown_changes[i] = changes[unknown - FIRST_HELD])) continue;
-        if (instance->state.mode == CONTINUOUS) return refuse_number(instance, unknown, unknown_changes[i]);
-        return fail(instance, "%s = %g has no finite derivative here", SHOW(unknown));
-    }
-    return fmi2OK;
-}

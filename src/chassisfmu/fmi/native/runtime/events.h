@@ -5,6 +5,11 @@
 /* With no switch within this many sub-steps, an event that changes nothing takes the search up again. */
 #define LOOKS_AHEAD 1e6
 
+#if !IS_EXPORTED /* Linearising needs no events. */
+#define time_switches(workspace, point, switches)
+#define indicators(workspace, point, margins)
+#endif
+
 static int switches_differ(Instance *instance, double point[], double time, const double before[]) {
     double now[TIME_SWITCHES + 1];
     int differ = 0;

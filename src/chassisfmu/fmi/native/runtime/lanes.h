@@ -61,16 +61,32 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 #endif
 }
 
-/* Opens a kernel that is compiled for each instruction set. */
+#define WITH_AVX2 __attribute__((target("avx2")))
+#define WITH_AVX512 __attribute__((target("avx512vl,avx512dq")))
+
+/* Opens a kernel that is compiled for each instruction set. A library for runs on one machine has only that one's. */
+#if defined(ONLY_AVX512)
+#define LACKS_INSTRUCTIONS (instruction_set < AVX512)
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) APART WITH_AVX512 void name parameters
+#elif defined(ONLY_AVX2)
+#define LACKS_INSTRUCTIONS (instruction_set < AVX2)
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) APART WITH_AVX2 void name parameters
+#elif !defined(ONLY_SSE2)
 #define FOR_EACH_PROCESSOR(name, parameters, arguments)                                                          \
     HOT void name##_body parameters;                                                                             \
     APART void name##_sse2 parameters { name##_body arguments; }                                                 \
-    APART __attribute__((target("avx2"))) void name##_avx2 parameters { name##_body arguments; }                 \
-    APART __attribute__((target("avx512vl,avx512dq"))) void name##_avx512 parameters { name##_body arguments; } \
+    APART WITH_AVX2 void name##_avx2 parameters { name##_body arguments; }                                       \
+    APART WITH_AVX512 void name##_avx512 parameters { name##_body arguments; }                                   \
     HOT void name parameters {                                                                                   \
         (instruction_set == AVX512 ? name##_avx512 : instruction_set == AVX2 ? name##_avx2 : name##_sse2) arguments; \
     }                                                                                                            \
     HOT void name##_body parameters
-#else
+#endif
+#endif
+
+#ifndef FOR_EACH_PROCESSOR
 #define FOR_EACH_PROCESSOR(name, parameters, arguments) APART void name parameters
+#endif
+#ifndef LACKS_INSTRUCTIONS
+#define LACKS_INSTRUCTIONS 0
 #endif

@@ -4,10 +4,18 @@
 #include "instance.h"
 #include "common.h"
 #include "fmu_state.h"
+#include "tangents.h"
+#include "variant.h"
+#if HAS_MODEL_EXCHANGE
 #include "events.h"
 #include "model_exchange.h"
+#endif
+#if HAS_SOLVER
 #include "solver.h"
 #include "co_simulation.h"
 #include "batch.h"
 #include "fleet.h"
+#endif
+#if IS_EXPORTED
 #include "modelica.h"
+#endif
