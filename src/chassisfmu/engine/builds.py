@@ -1,32 +1,37 @@
 """The builds behind runs. Code is traced and compiled once for each structure; a new value is only new data."""
 
 import functools
+import io
 import pickle
 from typing import TYPE_CHECKING
 
-from chassisfmu import cache, scratch
+from chassisfmu import cache
 from chassisfmu.engine.fmu import Fmu, Recipe, from_bytes
 from chassisfmu.engine.variant_fmu import VariantFmu
+from chassisfmu.fmi.native.processor import instruction_set
 from chassisfmu.fmi.native.variants import Variant
 
 if TYPE_CHECKING:
     from chassisfmu.fmi.native.data_map import DataMap
     from chassisfmu.modelling.configuration import Configuration
-    from chassisfmu.tracing.trace import Trace
 
 # The language and the compiler are imported where they are needed: a run from the cache needs neither.
 
 
 def build_key(*parts: object) -> str:
-    """Return a cache key that changes with these parts, with this package's code, and with its libraries."""
-    return cache.key_of(cache.installation(), *parts)
+    """Return a cache key that changes with these parts, with this package's code and libraries, and with the processor."""
+    return cache.key_of(cache.installation(), instruction_set(), *parts)
 
 
 def built(configuration: "Configuration") -> bytes:
-    """Return the native FMU of exactly this configuration."""
+    """Return the exported native FMU of exactly this configuration."""
+    from chassisfmu.fmi import archive
+    from chassisfmu.fmi.native import compiler
     from chassisfmu.tracing.trace import Trace
 
-    return archive_of(Trace(configuration))
+    content = io.BytesIO()
+    archive.write_zip(content, archive.native_files(Trace(configuration), compiler.platforms(None), lambda line: None))
+    return content.getvalue()
 
 
 def shared_build(configuration: "Configuration", code_name: str, recipe: Recipe | None = None) -> VariantFmu:
@@ -65,25 +70,13 @@ def cached_code(key: str) -> Fmu | None:
 
 def _code(key: str, configuration: "Configuration") -> "tuple[Fmu, DataMap]":
     def trace_and_compile() -> bytes:
-        from chassisfmu.fmi.native.data_map import DataMap
-        from chassisfmu.tracing.trace import Trace
+        from chassisfmu.fmi.native.run_build import build_for_runs
 
-        trace = Trace(configuration)
-        # Pickled apart, because unpickling the map imports CasADi.
-        return pickle.dumps((archive_of(trace), pickle.dumps(DataMap(trace))))
+        content, data_map = build_for_runs(configuration)
+        return pickle.dumps((content, pickle.dumps(data_map)))  # Apart, because unpickling the map imports CasADi.
 
     def unpack() -> "tuple[Fmu, DataMap]":
         content, data_map = pickle.loads(cache.stored(key, trace_and_compile))
         return from_bytes(content), pickle.loads(data_map)
 
     return cache.remembered(key, unpack, lambda unpacked: len(unpacked[0].content))
-
-
-def archive_of(trace: "Trace") -> bytes:
-    from chassisfmu.fmi import archive
-    from chassisfmu.fmi.native import compiler
-
-    with scratch.folder() as folder:
-        path = folder / "model.fmu"
-        archive.write_fmu(path, archive.native_files(trace, compiler.platforms(None), progress=lambda line: None))
-        return path.read_bytes()

@@ -68,15 +68,14 @@ class Build:
 
     @classmethod
     def of(cls, configuration: "Configuration") -> "Build":
-        from chassisfmu.fmi.native.data_map import DataMap
-        from chassisfmu.tracing.trace import Trace
+        from chassisfmu.fmi.native.run_build import build_for_runs
 
-        trace = Trace(configuration, with_tangents=False)
-        whole = DataMap(trace).variant(configuration)
+        content, data_map = build_for_runs(configuration)
+        whole = data_map.variant(configuration)
         first, last, _ = whole.table_index[-3:]
         assert np.array_equal(whole.tables[first : last + 1], LEVEL_ROAD), "the road's part is traced last"
         without_road = replace(whole, tables=whole.tables[:first], table_index=np.delete(whole.table_index, [-3, -2]))
-        return cls(from_bytes(builds.archive_of(trace)), without_road)
+        return cls(from_bytes(content), without_road)
 
 
 def _unpacked(content: bytes, without_road: Variant) -> Build:

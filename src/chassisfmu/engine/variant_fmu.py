@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
+from chassisfmu import cache
 from chassisfmu.engine.fmu import Fmu, Recipe, from_bytes
 from chassisfmu.fmi.native.variants import Variant
 from chassisfmu.fmi.stored_roles import StoredRoles
@@ -60,7 +61,17 @@ class VariantFmu(Fmu):
         return variables
 
     def binding(self, model_exchange: bool = False) -> Any:
-        return self.code.binding(model_exchange)
+        return (self._for_linearising if model_exchange else self.code).binding(model_exchange)
+
+    @cached_property
+    def _for_linearising(self) -> Fmu:
+        def build() -> bytes:
+            from chassisfmu.fmi.native.run_build import build_for_runs
+
+            assert self.recipe is not None
+            return build_for_runs(self.recipe(), "linearising").content
+
+        return from_bytes(cache.stored(cache.key_of(self.code_key, "linearising"), build))
 
     def showing(self, names: Iterable[str]) -> Fmu:
         return from_bytes(self.content) if any(map(self._is_breakpoint, names)) else self

@@ -163,7 +163,7 @@ def linearise(
     """
     opened, parameters = prepared(fmu, model, parameters)
     interface = opened.description.modelExchange
-    if not (interface and interface.providesDirectionalDerivative):
+    if not (opened.is_native or (interface and interface.providesDirectionalDerivative)):
         raise InputError(f"this {opened.name} FMU provides no derivatives; use the native kind")
     roles = opened.roles
     roles.need("linearise")
