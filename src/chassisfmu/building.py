@@ -14,7 +14,7 @@ from chassisfmu.modelling import Model
 from chassisfmu.modelling.configuration import Configuration, configure
 from chassisfmu.models import MODELS
 from chassisfmu.storage import FilePath, check_output, guarding, replacing, running_users_code
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 _KINDS = {"python": ["python"], "native": ["native"], "both": ["native", "python"]}
 

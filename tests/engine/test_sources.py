@@ -10,7 +10,7 @@ from chassisfmu import cache, simulate
 from chassisfmu.engine import journey
 from chassisfmu.engine.driven_fmu import DrivenFmu
 from chassisfmu.errors import InputError
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 from chassisfmu.vehicle import write_example
 
 

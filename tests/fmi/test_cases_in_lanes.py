@@ -8,7 +8,7 @@ from chassisfmu.fmi.native.case_source import case_library
 from chassisfmu.modelling import Input, Model, Output, Parameter, State, sin
 from chassisfmu.modelling.configuration import configure
 from chassisfmu.models import FullVehicle
-from chassisfmu.tracing.interface import Interface
+from chassisfmu.tracing.trace.interface import Interface
 
 TIMES = np.append(np.linspace(0, 2, 41), 2.02)
 TORQUE = 0.5 + np.sin(1.2 * TIMES)

@@ -17,7 +17,7 @@ from chassisfmu.modelling import Breakpoints, Constant, Input, Model, Output, Pa
 from chassisfmu.modelling.configuration import configure
 from chassisfmu.models import MODELS
 from chassisfmu.tracing.evaluation import Evaluator
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 
 class Spring(Model):

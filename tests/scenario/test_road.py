@@ -15,7 +15,7 @@ from chassisfmu import bump, circle, figures, iso8608, opencrg, route, simulate,
 from chassisfmu.cli import main
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.scenario.excitations import Road, road
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 CAR = "FullVehicle"
 PATCH = 0.31 / 2

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def build_key(*parts: object) -> str:
-    """Return a cache key that changes with these parts, with this package's code and libraries, and with the processor."""
+    """Return a cache key that changes with these parts, this package's code and libraries, and the processor."""
     return cache.key_of(cache.installation(), instruction_set(), *parts)
 
 
@@ -27,7 +27,7 @@ def built(configuration: "Configuration") -> bytes:
     """Return the exported native FMU of exactly this configuration."""
     from chassisfmu.fmi import archive
     from chassisfmu.fmi.native import compiler
-    from chassisfmu.tracing.trace import Trace
+    from chassisfmu.tracing.kernels import Trace
 
     content = io.BytesIO()
     archive.write_zip(content, archive.native_files(Trace(configuration), compiler.platforms(None), lambda line: None))

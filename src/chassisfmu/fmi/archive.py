@@ -17,7 +17,7 @@ from chassisfmu.fmi.python import packaged_slave, slave, solver
 from chassisfmu.fmi.python.program import program_source
 from chassisfmu.fmi.reference import documentation_page
 from chassisfmu.storage import digest, replacing
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 _C_FILES = ("model.c", "data.c")
 _PYTHONFMU_MODULES = ("fmi2slave", "enums", "variables", "logmsg", "default_experiment", "_version")

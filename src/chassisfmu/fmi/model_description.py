@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element, SubElement
 from chassisfmu import __version__
 from chassisfmu.modelling import si
 from chassisfmu.modelling.roles import RoleMap, role_map_of
-from chassisfmu.tracing.events import event_count
-from chassisfmu.tracing.interface import Interface, ScalarVariable
-from chassisfmu.tracing.trace import Dependencies, Trace, Use
+from chassisfmu.tracing.kernels import Dependencies, Trace, Use
+from chassisfmu.tracing.solve.events import event_count
+from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
 
 # "pythonfmu" is the Python kind as `pythonfmu build` packs it, without shim.c.
 Kind = Literal["python", "native", "pythonfmu"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chassisfmu.errors import InputError
 from chassisfmu.modelling import Model, Part
-from chassisfmu.tracing.scope import blame
+from chassisfmu.tracing.trace.scope import blame
 
 _RUN_NAME = "chassisfmu_user_model"
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.tracing.assembly import CASADI_LOCK, Assembly
 from chassisfmu.tracing.emit import Emitter
-from chassisfmu.tracing.interface import ScalarVariable
 from chassisfmu.tracing.python_source import PRELUDE, PythonEmitter
+from chassisfmu.tracing.trace.assembly import CASADI_LOCK, Assembly
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 _ARRAY_PRELUDE = """\
 from numpy import arccos as acos, arcsin as asin, arctan as atan, arctan2 as atan2, power as pow

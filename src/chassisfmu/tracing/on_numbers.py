@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from chassisfmu.modelling.maths import Number
 from chassisfmu.modelling.members import Slot
 from chassisfmu.tracing.evaluation import Evaluator
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.wiring import Copy, Site
+from chassisfmu.tracing.trace.interface import ScalarVariable
+from chassisfmu.tracing.trace.wiring import Copy, Site
 
 
 def run_equations(evaluator: Evaluator, values: Mapping[str, float]) -> None:

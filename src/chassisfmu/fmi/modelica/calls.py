@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from chassisfmu.fmi.modelica import syntax
 from chassisfmu.fmi.modelica.components import FIXED_ROLES, Component
-from chassisfmu.tracing.interface import ScalarVariable
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 INTERNAL = "ChassisFmu.Internal"
 

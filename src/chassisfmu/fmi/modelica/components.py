@@ -9,8 +9,8 @@ import numpy as np
 
 from chassisfmu.fmi.modelica import syntax
 from chassisfmu.modelling.variables import Declaration, Index
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 FIXED_ROLES = ("parameter", "constant")
 _LEFT_OUT = ("time", "derivative", "breakpoints")

@@ -2,9 +2,9 @@
 
 from chassisfmu.fmi.modelica.calls import Calls, Purpose
 from chassisfmu.fmi.modelica.syntax import Namespace
-from chassisfmu.tracing.events import event_count
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
+from chassisfmu.tracing.solve.events import event_count
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 
 class EventEquations:

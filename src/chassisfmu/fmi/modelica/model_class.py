@@ -10,8 +10,8 @@ from chassisfmu.fmi.modelica.event_equations import EventEquations
 from chassisfmu.fmi.modelica.icon import GROUP_ICON, Icon
 from chassisfmu.fmi.reference import documentation_body
 from chassisfmu.modelling.roles import role_map_of
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 _CONNECTORS = "Modelica.Blocks.Interfaces"
 _FLANGE = "Modelica.Mechanics.Rotational.Interfaces.Flange_a"

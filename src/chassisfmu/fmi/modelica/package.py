@@ -11,7 +11,7 @@ from chassisfmu.errors import InputError
 from chassisfmu.fmi.modelica import syntax
 from chassisfmu.fmi.modelica.model_class import ModelClass
 from chassisfmu.storage import digest
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 FOLDER = Path("modelica", "ChassisFmu")
 

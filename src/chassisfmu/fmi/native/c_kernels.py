@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
-from chassisfmu.tracing.elementary import with_polynomials
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.graph import Graph, Kernel
-from chassisfmu.tracing.kept_cells import KeptCells
-from chassisfmu.tracing.lanes import LANES, Repeated, Vectoriser
-from chassisfmu.tracing.latency import scheduled, with_early_inverses
+from chassisfmu.tracing.optimise.elementary import with_polynomials
+from chassisfmu.tracing.optimise.kept_cells import KeptCells
+from chassisfmu.tracing.optimise.lanes import LANES, Repeated, Vectoriser
+from chassisfmu.tracing.optimise.latency import scheduled, with_early_inverses
 
 # Those that run at every step.
 _HOT_KERNELS = ("evaluate", "derivatives", "divide", "substep", "ramp_substep", "exact_step", "exact_ramp")

@@ -6,11 +6,11 @@ from importlib import resources
 import numpy as np
 
 from chassisfmu.fmi.native.c_kernels import CEmitter
-from chassisfmu.tracing.events import EVENT_KERNELS, event_count
-from chassisfmu.tracing.integration import SAME_STEP, TICK_SLACK, solver_kernels
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.lanes import LANES
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
+from chassisfmu.tracing.optimise.lanes import LANES
+from chassisfmu.tracing.solve.events import EVENT_KERNELS, event_count
+from chassisfmu.tracing.solve.integration import SAME_STEP, TICK_SLACK, solver_kernels
+from chassisfmu.tracing.trace.interface import ScalarVariable
 
 _KERNELS = ("initial", "evaluate", "initial_tangent", "tangent", "tick_tangent", *EVENT_KERNELS)
 # Within every compiler's limit on a string literal.

@@ -10,11 +10,11 @@ from chassisfmu.fmi.native.c_kernels import CEmitter, on_lanes
 from chassisfmu.fmi.native.c_source import c_array, runtime_sources
 from chassisfmu.fmi.native.case_library import CASES_AT_ONCE, MAX_STATES, CaseLibrary, Limits, Loops
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.tracing.elementary import with_polynomials
 from chassisfmu.tracing.emit import Emitter
-from chassisfmu.tracing.integration import SAME_STEP, longest_substep
-from chassisfmu.tracing.interface import Interface
-from chassisfmu.tracing.reduction import Reduction
+from chassisfmu.tracing.optimise.elementary import with_polynomials
+from chassisfmu.tracing.optimise.reduction import Reduction
+from chassisfmu.tracing.solve.integration import SAME_STEP, longest_substep
+from chassisfmu.tracing.trace.interface import Interface
 
 
 class _CaseEmitter(CEmitter):

@@ -7,7 +7,7 @@ import numpy as np
 from chassisfmu.fmi.native.variants import Variant
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.modelling.variables import Breakpoints, Constant, Option
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 
 def values_in_code(configuration: Configuration) -> list[object]:

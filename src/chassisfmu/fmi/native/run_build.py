@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from chassisfmu.fmi import archive
 from chassisfmu.fmi.native.data_map import DataMap
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.kernels import Trace
 
 
 class RunBuild(NamedTuple):

@@ -21,11 +21,11 @@ from chassisfmu.modelling.definition import Definition
 from chassisfmu.modelling.members import Slot
 from chassisfmu.modelling.parts import Part
 from chassisfmu.tracing.evaluation import Evaluator
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.lookup import lookup_of
+from chassisfmu.tracing.kernels import Trace
 from chassisfmu.tracing.on_numbers import run_equations
-from chassisfmu.tracing.scope import members_of
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.trace.interface import ScalarVariable
+from chassisfmu.tracing.trace.lookup import lookup_of
+from chassisfmu.tracing.trace.scope import members_of
 
 _PYTHONFMU_ARGUMENTS = ("instance_name", "resources", "visible", "logger")
 

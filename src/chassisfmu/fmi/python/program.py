@@ -3,9 +3,9 @@
 from array import array
 from types import ModuleType
 
-from chassisfmu.tracing.integration import SAME_STEP, TICK_SLACK, solver_kernels
+from chassisfmu.tracing.kernels import Trace
 from chassisfmu.tracing.python_source import PRELUDE, PythonEmitter
-from chassisfmu.tracing.trace import Trace
+from chassisfmu.tracing.solve.integration import SAME_STEP, TICK_SLACK, solver_kernels
 
 _KERNELS = ("initial", "evaluate")
 

@@ -1,4 +1,4 @@
-/* Finding Model Exchange's events, from the kernels of tracing/events.py. */
+/* Finding Model Exchange's events, from the kernels of tracing/solve/events.py. */
 
 /* An indicator must be this far past zero, so that rounding noise on a threshold makes no events. */
 #define HYSTERESIS 1e-9

@@ -16,7 +16,7 @@ typedef struct {
     const double *T;
     const int *N;
     int last_cell[CELLS + 1];
-    /* See tracing/kept_cells.py. At first each cell reaches from 0 to 0, and so holds nothing. */
+    /* See tracing/optimise/kept_cells.py. At first each cell reaches from 0 to 0, and so holds nothing. */
     ptrdiff_t cell_numbers[VISITS + 1];
     double cell_ends[VISITS + 1][2], kept[KEPT + 1];
 } Workspace;

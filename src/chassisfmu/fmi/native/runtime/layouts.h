@@ -1,6 +1,6 @@
 /* What the FMU and the library for cases in lanes both read of each other's memory. */
 
-/* The step control of tracing/integration.py. */
+/* The step control of tracing/solve/integration.py. */
 enum { REMAINING, LONGEST, DEBT, CONTROLS };
 
 /* How an instance begins: all that a step changes. */

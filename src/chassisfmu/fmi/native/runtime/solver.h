@@ -1,4 +1,4 @@
-/* The loops around the solver kernels of tracing/integration.py. solver.py has them for the Python kind. */
+/* The loops around the solver kernels of tracing/solve/integration.py. solver.py has them for the Python kind. */
 
 HOT void move_inputs(State *state, double step) {
     for (int i = 0; i < INPUTS; i++) state->values[1 + i] += step * state->slopes[i];

@@ -8,12 +8,12 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.definition import Definition
 from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
 from chassisfmu.modelling.members import Slot
-from chassisfmu.tracing import scope as scopes
-from chassisfmu.tracing.equilibrium import Root, find_root
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.template import Pin
-from chassisfmu.tracing.wiring import Copy, Site, Wiring
+from chassisfmu.tracing.solve.equilibrium import Root, find_root
+from chassisfmu.tracing.trace import scope as scopes
+from chassisfmu.tracing.trace.interface import ScalarVariable
+from chassisfmu.tracing.trace.template import Pin
+from chassisfmu.tracing.trace.wiring import Copy, Site, Wiring
 
 
 class _Computed(Slot):

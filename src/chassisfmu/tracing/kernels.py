@@ -9,11 +9,11 @@ import numpy as np
 
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.modelling.maths import Scalar, Signal, column, minimum, signals, where
-from chassisfmu.tracing.assembly import CASADI_LOCK, Assembly
-from chassisfmu.tracing.events import define_events, define_within_limits
-from chassisfmu.tracing.integration import define_integrators, longest_substep
-from chassisfmu.tracing.interface import ScalarVariable
-from chassisfmu.tracing.wiring import Wiring
+from chassisfmu.tracing.solve.events import define_events, define_within_limits
+from chassisfmu.tracing.solve.integration import define_integrators, longest_substep
+from chassisfmu.tracing.trace.assembly import CASADI_LOCK, Assembly
+from chassisfmu.tracing.trace.interface import ScalarVariable
+from chassisfmu.tracing.trace.wiring import Wiring
 
 # What the kernels are for. Stepping needs a solver, and linearising the tangents by inputs and states.
 # An export has both, and also events and the tangents by parameters.

@@ -10,10 +10,10 @@ from chassisfmu.modelling.maths import Scalar, floor, maximum, where
 from chassisfmu.modelling.members import Group, Slot, SourceLine
 from chassisfmu.modelling.structure import PartLayout, Placement
 from chassisfmu.modelling.variables import Input
-from chassisfmu.tracing import scope as scopes
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.interface import Interface, ScalarVariable
-from chassisfmu.tracing.lookup import Lookup
+from chassisfmu.tracing.trace import scope as scopes
+from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
+from chassisfmu.tracing.trace.lookup import Lookup
 
 # A time that misses a tick by this share of the period is on it, since importers round their times.
 _TIME_ROUNDING = 1e-7

@@ -7,9 +7,9 @@ import copy
 from collections.abc import Sequence
 
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.tracing.assembly import CASADI_LOCK, Assembly
-from chassisfmu.tracing.integration import define_integrators
-from chassisfmu.tracing.wiring import Wiring
+from chassisfmu.tracing.solve.integration import define_integrators
+from chassisfmu.tracing.trace.assembly import CASADI_LOCK, Assembly
+from chassisfmu.tracing.trace.wiring import Wiring
 
 
 class Reduction:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.lanes import Bundle, Repeated
-from chassisfmu.tracing.lookup import TableStore, lookup_of
-from chassisfmu.tracing.start import Start
-from chassisfmu.tracing.template import Template
-from chassisfmu.tracing.wiring import Copy, Wiring
+from chassisfmu.tracing.optimise.lanes import Bundle, Repeated
+from chassisfmu.tracing.trace.lookup import TableStore, lookup_of
+from chassisfmu.tracing.trace.start import Start
+from chassisfmu.tracing.trace.template import Template
+from chassisfmu.tracing.trace.wiring import Copy, Wiring
 
 CASADI_LOCK = threading.RLock()  # CasADi is not thread-safe.
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from chassisfmu.tracing.elementary import POLYNOMIAL_FUNCTIONS
 from chassisfmu.tracing.graph import Graph
+from chassisfmu.tracing.optimise.elementary import POLYNOMIAL_FUNCTIONS
 
 LANES = 4
 # One node of each copy.

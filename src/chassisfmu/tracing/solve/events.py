@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 
 from chassisfmu.modelling.maths import Scalar, Signal, maximum, minimum, sin, where
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.interface import Interface, ScalarVariable
+from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
 
 EVENT_KERNELS = ("time_switches", "indicators", "within_limits")
 

@@ -13,7 +13,7 @@ import casadi
 from chassisfmu.modelling.definition import Definition
 from chassisfmu.modelling.maths import Scalar, Signal, column, floor, log, maximum, minimum, signals, where
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.interface import Interface
+from chassisfmu.tracing.trace.interface import Interface
 
 # An exact step's matrices serve again for a step that differs by less than this share.
 SAME_STEP = 1e-7

@@ -10,12 +10,12 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.definition import Definition
 from chassisfmu.modelling.members import Array, Copies, Group, Slot, nested
 from chassisfmu.modelling.variables import Breakpoints, Index, Option, State, Table
-from chassisfmu.tracing.interface import Interface, ScalarVariable
+from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
 
 TableReader = Callable[[str], object]
 SlotMaker = Callable[[ScalarVariable], Slot]
 
-_LIBRARIES = [Path(__file__).parents[1], *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))]
+_LIBRARIES = [Path(__file__).parents[2], *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))]
 # What to add to an error of Python's or NumPy's that has these words.
 _HINTS = {
     "'Array'": "for arithmetic on a whole array take self.NAME[:], a NumPy array, which counts from 0",

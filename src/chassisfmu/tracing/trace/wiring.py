@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from chassisfmu.errors import InputError
 from chassisfmu.tracing.graph import Graph
-from chassisfmu.tracing.template import Pin, Template
+from chassisfmu.tracing.trace.template import Pin, Template
 
 # A node of a template, in one copy.
 Site = tuple["Copy", int]

@@ -1,0 +1,1 @@
+"""Rewriting kernels so that they run faster."""

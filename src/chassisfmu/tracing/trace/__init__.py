@@ -1,0 +1,1 @@
+"""From a model's class and its parts to one graph."""
