@@ -47,7 +47,7 @@ class CaseLibrary:
 
     @property
     def functions(self) -> ctypes.CDLL:
-        return _loaded(self.binary)
+        return loaded(self.binary)
 
     def run(
         self,
@@ -104,7 +104,7 @@ def _within(rows: np.ndarray, limits: list[Limits]) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=64)
-def _loaded(binary: bytes) -> ctypes.CDLL:
+def loaded(binary: bytes) -> ctypes.CDLL:
     with scratch.folder() as folder:
         path = folder / ("cases.dll" if sys.platform == "win32" else "cases.so")
         path.write_bytes(binary)
