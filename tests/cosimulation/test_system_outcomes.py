@@ -11,9 +11,6 @@ import chassisfmu
 from chassisfmu import InputError, SimulationError, cosimulate, read_result
 from chassisfmu.cli import main
 from chassisfmu.modelling import Input, Model, Output, State
-from chassisfmu.systems.master import SystemRun
-from chassisfmu.systems.system import System
-from chassisfmu.systems.watching import checked
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(neither connected nor set|first at time)")
 
@@ -80,11 +77,16 @@ def test_the_limits_that_another_tools_fmu_states_are_watched(shaft, foreign, st
         cosimulate(components, parameters={"b.other_speed": 2}, **options)
 
 
-def test_a_sample_that_is_not_finite_ends_the_run():
-    run = SystemRun(np.array([[1, 2, 3], [1, np.nan, 3]]), [], chassisfmu.Outcome("finished", 2))
-    rows, _, outcome = checked(run, System(), ["a.x", "a.y"], np.arange(3.0))
-    assert rows.tolist() == [[1], [1]]
-    assert outcome == chassisfmu.Outcome("diverged", 1, "a.y is not finite from 1 s on")
+@pytest.mark.parametrize("step", [None, 0.001])
+@pytest.mark.parametrize("value", ['__builtin_nan("")', "__builtin_inf()"])
+def test_a_connection_that_is_not_finite_ends_the_run(supplied, value, step):
+    """It lasts for a millisecond between two samples, and the receiver hides it."""
+    sender = supplied(f"y = time + step > 0.01299 && time + step < 0.01399 ? {value} : time + step;")
+    components = {"a": sender, "b": supplied("y = u > 0 && u < 1 ? u : 0;")}
+    with pytest.raises(SimulationError, match=r"^a\.y is not finite from 0\.013\d* s on") as caught:
+        cosimulate(components, ["a.y -> b.u"], stop_time=0.1, step=step, interval=0.01, outputs=["b.y"])
+    result = caught.value.result
+    assert result.outcome.ending == "diverged" and result.time.tolist() == [0, 0.01]
 
 
 def test_a_stated_interval_holds_or_is_refused(shaft):

@@ -1,7 +1,6 @@
 """`cosimulate`: connections, units, the order of exchange, step halving and failures."""
 
 import math
-import re
 from importlib import resources
 
 import numpy as np
@@ -103,7 +102,7 @@ def test_a_step_that_is_too_long_does_not_pass(shaft):
     frequency, time = math.sqrt(2 * k - c**2), result.time
     exact = torque / 2 * (time - np.exp(-c * time) * np.sin(frequency * time) / frequency)
     assert list(result) == ["time", "load.speed"] and np.abs(result["load.speed"] - exact).max() < 0.005
-    assert result.step == 0.01 / 2 ** (len(lines) - 1) and "the result stands" in lines[-1]
+    assert result.step == 0.01 / 2 ** (len(lines) - 1) and "has converged" in lines[-1]
     fixed = cosimulate(components, COUPLING, step="10 ms", **run)
     assert fixed.step == 0.01 and np.abs(fixed["load.speed"] - exact).max() > 0.1
 
@@ -129,9 +128,7 @@ def test_a_failure_that_is_not_the_steps_ends_the_search(shaft):
         start_of({"a": shaft}, ["a.speed -> a.other_speed"], a_start=1)
 
 
-KEEPS_ITS_CALLBACKS = b"""
-#include "fmi2FunctionTypes.h"
-#define EXPORT __attribute__((visibility("default")))
+KEEPS_ITS_CALLBACKS = """
 static const char *own_name;
 EXPORT const void *fmi2Instantiate(void *name, int type, void *guid, void *folder, const void *callbacks) {
     own_name = name;
@@ -146,21 +143,13 @@ EXPORT int fmi2DoStep(const fmi2CallbackFunctions *kept, double time, double ste
 
 
 def test_an_fmu_may_keep_its_callbacks_and_discard_is_no_success(shaft, foreign):
-    """FMPy's container alone would hand it a pointer into its own stack."""
-    functions = set(
-        re.findall(r"#define (fmi2\w+) +fmi2FullName", (compiler.fmi_headers() / "fmi2Functions.h").read_text())
-    )
-    idle = [
-        f"EXPORT int {name}(void) {{ return 0; }}" for name in sorted(functions - {"fmi2Instantiate", "fmi2DoStep"})
-    ]
-    binary = compiler.compile_shim(KEEPS_ITS_CALLBACKS + "\n".join(idle).encode(), compiler.platforms(None)[0])
     with pytest.raises(SimulationError, match=r"^a: the tank is 0 % full"):
-        cosimulate({"a": foreign(binary=binary), "b": shaft}, stop_time=1, outputs=["b.speed"])
+        cosimulate({"a": foreign(source=KEEPS_ITS_CALLBACKS), "b": shaft}, stop_time=1, outputs=["b.speed"])
 
 
-def test_the_relay_links_for_windows():
-    source = (resources.files("chassisfmu.systems") / "relay.c").read_bytes()
-    assert b"fmi2DoStep" in compiler.compile_shim(source, "win64")
+def test_the_master_links_for_windows():
+    source = (resources.files("chassisfmu.engine") / "master.c").read_bytes()
+    assert b"continue_run" in compiler.compile_shim(source, "win64")
 
 
 def test_the_command_on_a_system_file(fmus, tmp_path, capsys):
@@ -194,10 +183,15 @@ def test_the_command_on_a_system_file(fmus, tmp_path, capsys):
         ("[components]\n'a b' = 'HalfCar'", "a component's name is"),
         ("[components]\na = 'missing.fmu'", "no such file"),
         ("[components]\na = 'HalfCar'", "no stop time"),
+        ("[components]\na = { file = 'HalfCar', stepp = 1 }", "a: unknown key 'stepp'; did you mean step"),
+        ("[components]\na = { step = 1 }", "a: has no `file`"),
+        ("[components]\na = { file = 'HalfCar', step = 0 }", "a: step = 0 s must lie from"),
+        ("[components]\na = { file = 'HalfCar', step = '1 m' }", "a: step"),
+        ("[components]\na = { file = 'HalfCar', step = [1] }", "a: step"),
         ("stop_time = 1e6\n[components]\na = 'HalfCar'", "more than the limit"),
         ("[components]\n" + "\n".join(f"a{i} = 'HalfCar'" for i in range(201)), "more than the limit of 200"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_a_wrong_system_file_is_refused(tmp_path, text, message):
     (tmp_path / "system.toml").write_text(text)

@@ -19,7 +19,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "--set", action="append", default=[], metavar="NAME=VALUE", help="such as car.Mb=1500 (repeatable)"
     )
     parser.add_argument("--stop-time", metavar="S", help="default: the file's")
-    parser.add_argument("--step", metavar="S", help="default: it is halved until the result stands")
+    parser.add_argument("--step", metavar="S", help="default: it is halved until the result converges")
     parser.add_argument(
         "--interval", metavar="S", help="between samples; default: 1 ms, or 10 ms in a run of over 20 s"
     )

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from chassisfmu.engine.master import Port
 from chassisfmu.engine.sources import Source, open_fmu
-from chassisfmu.errors import InputError, naming
+from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files import UnitError
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario.excitations import number
-from chassisfmu.simulation import per_element
+from chassisfmu.simulation import per_element, quantity
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, conversion
-from chassisfmu.systems.system import Port, System
+from chassisfmu.systems.system import System, indices
 
-# Where a file holds several models, a component is the file and the model's name.
-Component = Source | tuple[Source, ModelChoice]
+# Where a file holds several models, a component is the file and the model's name. A mapping has _KEYS.
+Component = Source | tuple[Source, ModelChoice] | Mapping[str, Any]
 Connection = str | tuple[str, str]
 
+_KEYS = ("file", "model", "step")
 _MAX_PROBLEMS = 20
 # What every tool takes as a component's name.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,99}")
@@ -27,8 +30,9 @@ def assemble(components: Mapping[str, Component], connections: Sequence[Connecti
         if not _NAME.fullmatch(name):
             raise InputError(f"{name!r:.120}: a component's name is a letter, and then letters, digits and _")
         with naming(name):
-            fmu = open_fmu(*component) if isinstance(component, tuple) else open_fmu(component)
-        system.add(name, fmu)
+            source, model, step = _entries(component)
+            fmu = open_fmu(source, model)
+        system.add(name, fmu, step)
     problems: list[str] = []
     for connection in [connections] if isinstance(connections, str) else connections:
         text = connection if isinstance(connection, str) else " -> ".join(map(str, connection))
@@ -41,6 +45,18 @@ def assemble(components: Mapping[str, Component], connections: Sequence[Connecti
     if problems:
         raise InputError(*problems)
     return system
+
+
+def _entries(component: Component) -> tuple[Source, ModelChoice | None, float | None]:
+    """Return a component's source, model and own step."""
+    if not isinstance(component, Mapping):
+        return (*component, None) if isinstance(component, tuple) else (component, None, None)
+    for key in component:
+        if key not in _KEYS:
+            raise InputError(f"unknown key {key!r:.60}; {suggestion(key, _KEYS)}")
+    if "file" not in component:
+        raise InputError("has no `file`, which is a file or a shipped model's name")
+    return component["file"], component.get("model"), quantity("step", component.get("step"), "s")
 
 
 def set_values(system: System, values: Mapping[str, object]) -> None:
@@ -92,5 +108,5 @@ def _change(system: System, source: Port, target: Port, factor: float | None) ->
 
 def _shape(ports: Sequence[Port]) -> list[int]:
     """Dimensions of 1 do not count, so a row of a matrix fits a vector."""
-    sizes = [len(set(indices)) for indices in zip(*(port.indices for port in ports), strict=True)]
+    sizes = [len(set(axis)) for axis in zip(*map(indices, ports), strict=True)]
     return [size for size in sizes if size > 1]

@@ -4,10 +4,12 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
+from chassisfmu.engine.master import Port
 from chassisfmu.engine.result import Result
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.files.limits import check_count
@@ -16,18 +18,18 @@ from chassisfmu.storage import FilePath, check_output, guarding
 from chassisfmu.systems.connecting import Component, Connection, assemble, set_values
 from chassisfmu.systems.halving import halve_until_settled
 from chassisfmu.systems.lost_inertias import check_inertias
-from chassisfmu.systems.master import SystemRun, pass_fixed_values, run_system
+from chassisfmu.systems.running import SystemRun, limited_inputs, pass_fixed_values, run_system
 from chassisfmu.systems.ssp_reader import read_ssp
 from chassisfmu.systems.ssp_writer import write_ssp
-from chassisfmu.systems.system import Port, System
+from chassisfmu.systems.system import System
 from chassisfmu.systems.system_file import read_system_file
-from chassisfmu.systems.watching import checked, limited_inputs
 
 MAX_RECORDED_NUMBERS = 100_000_000  # Halving holds about four times as many.
 MAX_STEPS = 10_000_000_000
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-3, 1e-2
 _SHORT_RUN = 20.0  # s
 _MAX_EXTRA_STEPS = 20  # in each interval, so that a whole number of steps fills the run too
+_MAX_SUBDIVISION = 1000  # of the shortest stated time, so that a rounded 1/60 s does not make the run crawl
 
 
 class SystemResult(Result):
@@ -54,12 +56,13 @@ def cosimulate(
     A failed run raises SimulationError, with `time` and the run so far as `result`.
 
     system: a system file (.toml), an .ssp or .ssd, or the components by name. Each is what `simulate` takes,
-        or a pair of a file and the name of one of its models.
+        a pair of a file and the name of one of its models, or a mapping with "file", and "model" or "step".
+        A component with a step of its own keeps it, whatever the communication step.
     connections: with components by name, texts like "car.WhlOmega[3:4] -> drive.speed". Units are converted.
     stop_time: by default the file's.
     parameters: values such as {"car.Mb": 1500}, also for inputs that are not connected.
     outputs: the variables to record; by default all outputs.
-    step: the communication step. By default it is halved until the result stands.
+    step: the communication step. By default it is halved until the result converges.
     interval: the time between samples; by default 1 ms, or 10 ms in a run of over 20 s.
     ssp: also write the system to this file, with the step that was used.
     progress: called with a line on each step that was tried.
@@ -84,13 +87,17 @@ def cosimulate(
     times = opened.start_time + used_step * counts
     if not _divides(used_step, (opened.stop_time or 0.0) - opened.start_time):
         opened.remarks.append(f"the step of {used_step:g} s does not divide the run, which ends at {times[-1]:g} s")
+    if ssp is not None and opened.steps:
+        opened.remarks.append(
+            f"{ssp}: SSP has no step for each component. `cosimulate` reads those of {', '.join(opened.steps)} back, "
+            "but another tool may step them with the rest, and give other numbers"
+        )
     if opened.fixed_sources:
         pass_fixed_values(opened)
     check_inertias(opened)
 
     def run_halved(halvings: int) -> SystemRun:
-        run = run_system(opened, watched, _rounded(used_step / 2**halvings), counts * 2**halvings)
-        return checked(run, opened, watched, times)
+        return run_system(opened, watched, used_step / 2**halvings, counts * 2**halvings)
 
     if step is None and opened.sources:
         run, halvings = halve_until_settled(run_halved, watched, used_step, progress or (lambda line: None))
@@ -103,7 +110,7 @@ def cosimulate(
         [*opened.remarks, *_open_inputs(opened), *run.warnings],
         run.outcome,
     )
-    result.step = _rounded(used_step / 2**halvings)
+    result.step = used_step / 2**halvings
     if not run.outcome.finished:
         error = SimulationError(run.outcome.cause)
         error.time, error.result = run.outcome.time, result
@@ -146,13 +153,23 @@ def _samples(system: System, step: float | None, interval: float | None, width: 
         raise InputError(f"stop_time = {system.stop_time:g} s must lie after the start at {system.start_time:g} s")
     if step and interval and not _divides(step, interval):
         raise InputError(f"interval = {interval:g} s must be a whole number of steps of {step:g} s")
-    is_interval_stated = interval is not None
+    for name, own_step in system.steps.items():
+        if step and not _divides(step, own_step):
+            raise InputError(
+                f"{name}'s own step of {own_step:g} s must be a whole number of steps of {step:g} s; "
+                "give a step that divides it, or none"
+            )
+    stated = {f"{name}'s step": own_step for name, own_step in system.steps.items()}
+    if interval:
+        stated["interval"] = min(interval, span)
     interval = min(interval or (_LONGEST_INTERVAL if span > _SHORT_RUN else _SHORTEST_INTERVAL), span)
-    if span / min(step or math.inf, interval, _LONGEST_INTERVAL) > MAX_STEPS:
+    longest_step = min(interval, _LONGEST_INTERVAL)
+    if span / min(step or math.inf, longest_step, *stated.values()) > MAX_STEPS:
         raise InputError(f"{span:g} s need more than the limit of {MAX_STEPS:,} steps")
-    if step is None and is_interval_stated:
-        fewest = _whole(interval / _LONGEST_INTERVAL)
-        candidates = [interval / count for count in range(fewest, fewest + _MAX_EXTRA_STEPS)]
+    if step is None and stated:
+        common = _common_divisor(stated)
+        fewest = _whole(common / longest_step)
+        candidates = [common / count for count in range(fewest, fewest + _MAX_EXTRA_STEPS)]
         step = next((candidate for candidate in candidates if _divides(candidate, span)), candidates[0])
     elif step is None:
         step = span / _whole(span / interval)
@@ -160,6 +177,17 @@ def _samples(system: System, step: float | None, interval: float | None, width: 
     steps, stride = _whole(span / step), max(round(interval / step), 1)
     check_count("the result", (steps // stride + 2) * (width + 1), MAX_RECORDED_NUMBERS, "numbers")
     return _rounded(step), np.append(np.arange(0, steps, stride), steps)
+
+
+def _common_divisor(lengths: Mapping[str, float]) -> float:
+    """Return the longest time of which each of the lengths is a whole number."""
+    shortest = min(lengths.values())
+    ratios = [Fraction(length / shortest).limit_denominator(_MAX_SUBDIVISION) for length in lengths.values()]
+    parts = math.lcm(*(ratio.denominator for ratio in ratios))
+    if parts > _MAX_SUBDIVISION or not all(_divides(shortest / parts, length) for length in lengths.values()):
+        listed = ", ".join(f"{name} = {length:.12g} s" for name, length in lengths.items())
+        raise InputError(f"{listed}: no step of 1/{_MAX_SUBDIVISION} of the shortest, or more, divides them all")
+    return shortest / parts
 
 
 def _whole(ratio: float) -> int:
@@ -172,7 +200,7 @@ def _divides(step: float, span: float) -> bool:
 
 
 def _rounded(step: float) -> float:
-    """The master reads only 15 digits exactly."""
+    """Without the noise of a division, so that it can be typed again."""
     return float(f"{step:.15g}")
 
 

@@ -1,4 +1,4 @@
-"""Finding a communication step that is short enough: halve it until the result stands."""
+"""Finding a communication step that is short enough: halve it until the result converges."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chassisfmu.engine.master import Port
 from chassisfmu.engine.outcome import FAILED
-from chassisfmu.systems.master import SystemRun
-from chassisfmu.systems.system import Port
+from chassisfmu.systems.running import SystemRun
 
 # The error is of first order in the step, so what a halving changes is also about the error that remains.
 TOLERANCE = 2e-3
@@ -50,11 +50,11 @@ def halve_until_settled(
             worst = int(changes.argmax())
             finding, earlier = f"{ports[worst]} changed by {100 * changes[worst]:.2g} % of its range", run
             if changes[worst] <= TOLERANCE:
-                progress(f"{place}: {finding}, so the result stands")
+                progress(f"{place}: {finding}, so the result has converged")
                 return Settled(run, halvings)
         progress(f"{place}: {finding}")
     cause = (
-        f"the result does not stand at any step; at the last, {place}: {finding}. "
+        f"the result does not converge at any step; at the last, {place}: {finding}. "
         "Cut the system at a softer coupling, or fix the step to see the result as it is"
     )
     ending = FAILED if run.outcome.finished else run.outcome.ending

@@ -1,6 +1,6 @@
 """Finding the inertias that OpenModelica's export gets wrong, because it takes an input's derivative as zero."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.instance import Instance
@@ -20,8 +20,7 @@ def check_inertias(system: System) -> None:
         if not (fmu.description.generationTool or "").startswith("OpenModelica"):
             continue
         inputs = [port.variable for port in system.sources if port.component == name and port.variable.is_continuous]
-        values = {port.variable: value for port, value in system.values.items() if port.component == name}
-        if lost := _following_inputs(fmu, inputs, values, system.start_time):
+        if lost := _following_inputs(system, name, inputs):
             raise InputError(
                 f"{name}: the speed of {', '.join(lost)} follows an input directly, and OpenModelica's export takes an "
                 "input's derivative as zero, so the result would be wrong. Keep a spring between each inertia and the "
@@ -30,20 +29,13 @@ def check_inertias(system: System) -> None:
             )
 
 
-def _following_inputs(
-    fmu: Fmu, inputs: Sequence[Variable], values: Mapping[Variable, float | str], start_time: float
-) -> list[str]:
+def _following_inputs(system: System, component: str, inputs: Sequence[Variable]) -> list[str]:
+    fmu = system.components[component]
     bodies = _bodies(fmu)
     if not (bodies and inputs):
         return []
     with Instance(fmu) as instance:
-        for variable, value in values.items():
-            if isinstance(value, str):
-                instance.fmi.setString([variable.reference], [value])
-            else:
-                instance.set(variable, value)
-        instance.fmi.setupExperiment(startTime=start_time)
-        instance.fmi.enterInitializationMode()
+        system.start(component, instance)
         instance.fmi.exitInitializationMode()
         before = {name: instance.get(speed) for name, (inertia, speed) in bodies.items() if instance.get(inertia) > 0}
         lost: set[str] = set()

@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chassisfmu.engine.fmu import Fmu
-from chassisfmu.systems.system import Port, System
+from chassisfmu.engine.master import Port
+from chassisfmu.systems.system import System
 
 
 class _Inputs(NamedTuple):

@@ -10,12 +10,13 @@ from typing import NamedTuple, TypeVar
 from lxml.etree import QName
 from lxml.etree import _Element as Element
 
+from chassisfmu.engine.master import Port
 from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files import UnitError
 from chassisfmu.files.limits import check_count
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, Unit, conversion, defined_unit
 from chassisfmu.systems.ssp_package import SspPackage
-from chassisfmu.systems.system import MAX_CONNECTIONS, Port, System
+from chassisfmu.systems.system import MAX_CONNECTIONS, System
 
 MAX_DEPTH = 10
 MAX_BINDING_ITEMS = 200_000  # each value, each element around one, and each place that one goes to
@@ -88,7 +89,8 @@ class _Reader:
             elif tag == "Component" and child.get("type", _FMU_TYPE) == _FMU_TYPE:
                 with naming(f"{name:.200}"):
                     fmu = self._package.fmu(_text(child, "source"))
-                self.system.add(name, fmu)
+                step = child.find("{*}Annotations/{*}Annotation/{*}StepSizeHint")  # libcosim's; SSP itself has none
+                self.system.add(name, fmu, None if step is None else _number(step, "value"))
                 self._read_element(child, f"{name}.", depth + 1, name)
                 if child.get("implementation") == "ModelExchange":
                     self.system.remarks.append(f"{name}: the SSP asks for Model Exchange, but it is co-simulated")

@@ -8,9 +8,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 from chassisfmu import __version__
 from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.master import Port
 from chassisfmu.errors import InputError
 from chassisfmu.storage import replacing
-from chassisfmu.systems.system import Port, System
+from chassisfmu.systems.system import System
 
 _NAMESPACES = {
     "xmlns:ssc": "http://ssp-standard.org/SSP1/SystemStructureCommon",
@@ -65,6 +66,9 @@ def _description(system: System, names: dict[str, str], title: str, step: float,
         x, y = 80 * (position % _COLUMNS), -80 * (position // _COLUMNS)
         SubElement(component, "ssd:ElementGeometry", x1=str(x), y1=str(y), x2=str(x + 40), y2=str(y + 40))
         _add_values(component, {port: value for port, value in system.values.items() if port.component == name})
+        if name in system.steps:
+            hint = _for_libcosim(SubElement(component, "ssd:Annotations"))
+            SubElement(hint, "osp:StepSizeHint", value=repr(system.steps[name]))
     if system.sources:
         _add_connections(SubElement(top, "ssd:Connections"), system, names)
     master = SubElement(_for_openmodelica(top), "oms:SimulationInformation")
@@ -75,8 +79,8 @@ def _description(system: System, names: dict[str, str], title: str, step: float,
     experiment = SubElement(root, "ssd:DefaultExperiment", times)
     logging = {"resultFile": f"{title}_res.mat", "loggingInterval": f"{interval:.12g}", "bufferSize": "100"}
     SubElement(_for_openmodelica(experiment), "oms:SimulationInformation", logging)
-    for_libcosim = SubElement(experiment[0], "ssc:Annotation", type="com.opensimulationplatform")
-    SubElement(SubElement(for_libcosim, "osp:Algorithm"), "osp:FixedStepAlgorithm", baseStepSize=repr(step))
+    algorithm = SubElement(_for_libcosim(experiment[0]), "osp:Algorithm")
+    SubElement(algorithm, "osp:FixedStepAlgorithm", baseStepSize=repr(step))
     return root
 
 
@@ -129,6 +133,10 @@ def _add_connections(connections: Element, system: System, names: dict[str, str]
         if system.unit(source) != system.unit(target):  # Whatever conversion it needs is a component already.
             ends["suppressUnitConversion"] = "true"
         SubElement(connections, "ssd:Connection", ends)
+
+
+def _for_libcosim(annotations: Element) -> Element:
+    return SubElement(annotations, "ssc:Annotation", type="com.opensimulationplatform")
 
 
 def _for_openmodelica(parent: Element) -> Element:

@@ -4,34 +4,20 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.instance import Instance
+from chassisfmu.engine.master import Port
 from chassisfmu.engine.sources import open_fmu
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.limits import check_count
-from chassisfmu.fmi.variables import Variable
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, Unit, unit_of
 
 MAX_COMPONENTS = 200
 MAX_CONNECTIONS = 2_000
+SHORTEST_OWN_STEP, LONGEST_OWN_STEP = 1e-6, 1e5  # s
 
 _SUBSCRIPTED = re.compile(r"(.*)\[([\d\s,:]{1,100})\]")
-
-
-class Port(NamedTuple):
-    """One scalar variable of one component."""
-
-    component: str
-    variable: Variable
-
-    def __str__(self) -> str:
-        return f"{self.component}.{self.variable.name}"
-
-    @property
-    def indices(self) -> tuple[int, ...]:
-        found = re.search(r"\[(\d{1,9}(?:, ?\d{1,9})*)\]$", self.variable.name)
-        return tuple(map(int, found[1].split(","))) if found else ()
 
 
 @dataclass
@@ -42,16 +28,23 @@ class System:
     # The parameters and inputs that take another component's calculated parameter or constant, before the run.
     fixed_sources: dict[Port, tuple[Port, Scaling]] = field(default_factory=dict)
     scales: set[str] = field(default_factory=set)  # the components that were added to convert a signal
+    steps: dict[str, float] = field(default_factory=dict)  # of the components that keep their own
     remarks: list[str] = field(default_factory=list)
     start_time: float = 0.0
     stop_time: float | None = None
 
-    def add(self, name: str, fmu: Fmu) -> None:
+    def add(self, name: str, fmu: Fmu, step: float | None = None) -> None:
         if name in self.components:
             raise InputError(f"there are two components named {name}")
         check_count(name, len(self.components) + 1, MAX_COMPONENTS, "components")
         if fmu.description.coSimulation is None:
             raise InputError(f"{name}: {fmu.name} has only Model Exchange; export it for Co-Simulation")
+        if step is not None:
+            if not SHORTEST_OWN_STEP <= step <= LONGEST_OWN_STEP:
+                raise InputError(
+                    f"{name}: step = {step:g} s must lie from {SHORTEST_OWN_STEP:g} to {LONGEST_OWN_STEP:g} s"
+                )
+            self.steps[name] = step
         is_loaded = any(other is fmu for other in self.components.values())
         needs_own_copy = is_loaded and fmu.description.coSimulation.canBeInstantiatedOnlyOncePerProcess
         self.components[name] = Fmu(fmu.content) if needs_own_copy else fmu
@@ -114,6 +107,16 @@ class System:
                 raise InputError(f"{port} = {value:g} is outside its FMU's range from {lowest:g} to {highest:g}")
         self.values[port] = value
 
+    def start(self, name: str, instance: Instance) -> None:
+        """Give a new instance of a component its values, and take it into initialisation mode."""
+        for (component, variable), value in self.values.items():
+            if component == name and isinstance(value, str):
+                instance.fmi.setString([variable.reference], [value])
+            elif component == name:
+                instance.set(variable, float(value))
+        instance.fmi.setupExperiment(startTime=self.start_time)
+        instance.fmi.enterInitializationMode()
+
     def unit(self, port: Port) -> Unit:
         return unit_of(self.components[port.component], port.variable)
 
@@ -138,15 +141,20 @@ class System:
             return [Port(component, fmu.variables[local])]
         subscripted = _SUBSCRIPTED.fullmatch(local)
         variables = fmu.find(subscripted[1] if subscripted else local, causality)
-        ports = sorted((Port(component, variable) for variable in variables), key=lambda port: port.indices)
+        ports = sorted((Port(component, variable) for variable in variables), key=indices)
         return _selected(name, ports, subscripted[2].split(",")) if subscripted else ports
+
+
+def indices(port: Port) -> tuple[int, ...]:
+    found = re.search(r"\[(\d{1,9}(?:, ?\d{1,9})*)\]$", port.variable.name)
+    return tuple(map(int, found[1].split(","))) if found else ()
 
 
 def _selected(name: str, ports: Sequence[Port], subscripts: Sequence[str]) -> list[Port]:
     """Subscripts are Modelica's: 3, 3:4 with both ends, or a lone colon for all."""
     first, last = ports[0], ports[-1]
     beyond = InputError(f"{name}: there is only {first}" + (f" to {last}" if len(ports) > 1 else ""))
-    if len(subscripts) != len(first.indices):
+    if len(subscripts) != len(indices(first)):
         raise beyond
     for axis, subscript in enumerate(subscripts):
         bounds = re.fullmatch(r"\s*(?:(\d+)(?:\s*:\s*(\d+))?|:)\s*", subscript)
@@ -154,7 +162,7 @@ def _selected(name: str, ports: Sequence[Port], subscripts: Sequence[str]) -> li
             raise InputError(f"{name}: write a subscript like 3 or 3:4, or : for all")
         if bounds[1]:
             low, high = int(bounds[1]), int(bounds[2] or bounds[1])
-            ports = [port for port in ports if low <= port.indices[axis] <= high]
-            if not ports or len({port.indices[axis] for port in ports}) != high - low + 1:
+            ports = [port for port in ports if low <= indices(port)[axis] <= high]
+            if not ports or len({indices(port)[axis] for port in ports}) != high - low + 1:
                 raise beyond
     return list(ports)

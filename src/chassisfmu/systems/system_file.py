@@ -52,16 +52,14 @@ def _table(document: Mapping[str, object], key: str) -> dict[str, object]:
 
 def _component(folder: Path, name: str, given: object) -> Component:
     """Paths are relative to the file. A bare word is a shipped model's name."""
-    if isinstance(given, str) and len(given) <= _MAX_PATH_LENGTH and "\0" not in given:
-        return given if given.isidentifier() else folder / given
-    if (
-        isinstance(given, dict)
-        and given.keys() == {"file", "model"}
-        and all(isinstance(v, str) for v in given.values())
-    ):
-        model = str(folder / given["model"]) if is_host(given["model"]) else given["model"]
-        return str(_component(folder, name, given["file"])), model
-    raise InputError(f'{name}: give a model\'s name or a file in quotes, or {{ file = "...", model = "..." }}')
+    entries = dict(given) if isinstance(given, dict) else {"file": given}
+    for key in entries.keys() & {"file", "model"}:
+        text = entries[key]
+        if not (isinstance(text, str) and len(text) <= _MAX_PATH_LENGTH and "\0" not in text):
+            raise InputError(f'{name}: give a model\'s name or a file in quotes, or {{ file = "...", model = "..." }}')
+        is_path = is_host(text) if key == "model" else not text.isidentifier()
+        entries[key] = str(folder / text) if is_path else text
+    return entries
 
 
 def _flattened(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
