@@ -25,32 +25,9 @@ _SHOWN_AS = {"rad": "deg"}
 
 
 def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequence[str] = ()) -> Element:
-    model, interface = trace.configuration.model, trace.interface
-    root = Element(
-        "fmiModelDescription",
-        fmiVersion="2.0",
-        modelName=model.__name__,
-        guid=guid,
-        description=headline(model),
-        generationTool=f"chassisfmu {__version__}",
-        variableNamingConvention="structured",
-        numberOfEventIndicators=str(event_count(trace.graph, "indicators") if kind == "native" else 0),
-    )
-    _add_interfaces(root, model.__name__, kind, trace.use, sources)
-    _add_units(root, (v.declaration.unit for v in interface.variables if v.declaration.type == "Real"))
-    categories = SubElement(root, "LogCategories")
-    for name, description in _LOG_CATEGORIES.items():
-        SubElement(categories, "Category", name=name, description=description)
-    SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
-    annotations = SubElement(root, "VendorAnnotations")  # FMI allows each tool one element.
-    _add_roles(SubElement(annotations, "Tool", name="chassisfmu"), role_map_of(trace.configuration))
-    _add_meanings(SubElement(annotations, "Tool", name="chassisfmu.meanings"), interface)
-    variables = SubElement(root, "ModelVariables")
-    # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
-    # Its value reference is 0, so every other one is also its variable's index in this list.
-    for variable in interface.variables[1:]:
-        _add_variable(variables, variable, len(interface.states))
-
+    interface = trace.interface
+    indicators = event_count(trace.graph, "indicators") if kind == "native" else 0
+    root = declarations(interface, kind, trace.use, guid, sources, indicators)
     structure = SubElement(root, "ModelStructure")
     outputs = [variable for variable in interface.variables if variable.is_output]
     running = _running_dependencies(trace)
@@ -59,6 +36,43 @@ def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequenc
     if trace.use == "export":
         unknowns = [held for held in interface.held if held.is_output] + interface.states + interface.results
         _add_unknowns(structure, "InitialUnknowns", unknowns, _initial_dependencies(trace), ("input", "parameter"))
+    return root
+
+
+def declarations(
+    interface: Interface,
+    kind: Kind = "native",
+    use: Use = "export",
+    guid: str = "",
+    sources: Sequence[str] = (),
+    indicators: int = 0,
+) -> Element:
+    """Return all but the model's structure, which alone needs a trace."""
+    model = interface.configuration.model
+    root = Element(
+        "fmiModelDescription",
+        fmiVersion="2.0",
+        modelName=model.__name__,
+        guid=guid,
+        description=headline(model),
+        generationTool=f"chassisfmu {__version__}",
+        variableNamingConvention="structured",
+        numberOfEventIndicators=str(indicators),
+    )
+    _add_interfaces(root, model.__name__, kind, use, sources)
+    _add_units(root, (v.declaration.unit for v in interface.variables if v.declaration.type == "Real"))
+    categories = SubElement(root, "LogCategories")
+    for name, description in _LOG_CATEGORIES.items():
+        SubElement(categories, "Category", name=name, description=description)
+    SubElement(root, "DefaultExperiment", startTime="0.0", stopTime=str(model.stop_time), stepSize=str(model.step_size))
+    annotations = SubElement(root, "VendorAnnotations")  # FMI allows each tool one element.
+    _add_roles(SubElement(annotations, "Tool", name="chassisfmu"), role_map_of(interface.configuration))
+    _add_meanings(SubElement(annotations, "Tool", name="chassisfmu.meanings"), interface)
+    variables = SubElement(root, "ModelVariables")
+    # Time stays implicit, as FMI allows: OpenModelica cannot import an independent variable.
+    # Its value reference is 0, so every other one is also its variable's index in this list.
+    for variable in interface.variables[1:]:
+        _add_variable(variables, variable, len(interface.states))
     return root
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.graph import Graph
 from chassisfmu.tracing.optimise.lanes import Bundle, Repeated
-from chassisfmu.tracing.trace.lookup import TableStore, lookup_of
+from chassisfmu.tracing.table_store import TableStore
+from chassisfmu.tracing.trace.lookup import lookup_of
 from chassisfmu.tracing.trace.start import Start
 from chassisfmu.tracing.trace.template import Template
 from chassisfmu.tracing.trace.wiring import Copy, Wiring
