@@ -1,0 +1,1 @@
+"""Suspension linkages: from hardpoints to the poses of the wheels."""

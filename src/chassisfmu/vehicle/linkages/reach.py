@@ -1,0 +1,220 @@
+"""How far a linkage moves well. One that locks, flips or cannot reach its stops is refused."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.vehicle.curves.curve import Vector
+from chassisfmu.vehicle.linkages.poses import Mechanism
+from chassisfmu.vehicle.linkages.solver import Solver
+
+_USUAL_RADII = (0.3, 0.4)  # m. The lengths below are for such a wheel, and in proportion for others.
+_USUAL_TRAVEL = 0.1
+_COUPLED_TRAVEL = 0.14  # as bounce and roll add up
+_PAST_A_STOP = 0.025
+_LEAST_TRAVEL = 0.02
+_USUAL_LOCK = np.radians(35)  # of the inner wheel
+_LEAST_LOCK = np.radians(5)
+_LEAST_STEER_PER_RACK = 0.5  # rad/m, as of a steering arm 2 m long
+_LEAST_RATIO = 0.05
+
+# Shares of the leverage and of the motion ratios at the design position. Below the first a pose is left out, unless the
+# file asks for it. Below the second it is refused.
+_COMFORTABLE, _TOGGLING = 0.45, 0.2
+_AT_FULL_LOCK = 0.6  # the same, of the leverage at the stops with a stated rack travel
+_SINGULAR = 1e-3  # the least singular value of the design's Jacobian; a lever of 1 mm
+_STEPS = 12
+_NUDGE = 1e-4  # m
+
+
+class Wanted(NamedTuple):
+    """What the file asks of a linkage. Each length is positive, or None if it is not stated."""
+
+    rebound: float | None
+    bump: float | None
+    rack: float | None
+    is_steered: bool
+    radius: float
+
+
+class _Sweeps:
+    """Straight paths through travels and rack, and how well the linkage does along each."""
+
+    def __init__(self, solver: Solver, starts: Vector, ends: Vector) -> None:
+        self.topology = solver.topology
+        self.shares = np.linspace(0, 1, _STEPS + 1)
+        self.inputs = starts[:, None] + (ends - starts)[:, None] * self.shares[:, None]
+        found = solver.follow(np.concatenate([starts[:, None] * [[1 / 3], [2 / 3]], self.inputs], axis=1))
+        self.found = found._make(values.reshape(len(ends), _STEPS + 3, *values.shape[1:])[:, 2:] for values in found)
+        leverage = self.found.leverage
+        self.margins = {"links": leverage / np.maximum(leverage[:, :1], 1e-9)}
+
+    def with_ratios(self, design: dict[str, float]) -> "_Sweeps":
+        """Watch the motion ratios too, in straight bounce."""
+        for component, ratio in design.items():
+            lengths = getattr(self.found, f"{component}_length")[..., 0]
+            slopes = -np.diff(lengths) / np.diff(self.inputs[..., 0]) / ratio
+            self.margins[component] = np.nan_to_num(np.column_stack([np.ones(len(slopes)), slopes]))
+        return self
+
+    def share(self, least: float) -> Vector:
+        """Return how much of each path keeps its margins above `least`."""
+        shares = []
+        for margins in np.min(list(self.margins.values()), axis=0):
+            step = int(np.argmax(np.append(margins, -np.inf) < least))
+            if not 0 < step <= _STEPS:
+                shares.append(float(step > 0))
+            else:
+                before, after = margins[step - 1], max(margins[step], 0)
+                # Towards a toggle the leverage falls like a root, so its square is nearly straight.
+                part = (before**2 - least**2) / (before**2 - after**2) if after else 0.0
+                shares.append((step - 1 + part) / _STEPS)
+        return np.array(shares)
+
+    def fault(self, path: int, least: float) -> str:
+        """Say what happens where the path's margin falls below `least`."""
+        share = self.share(least)[path]
+        step = min(int(share * _STEPS), _STEPS - 1)
+        *travels, rack = self.inputs[path, 0] + share * (self.inputs[path, -1] - self.inputs[path, 0])
+        where = " and ".join(
+            dict.fromkeys(f"{abs(z) * 1e3:.0f} mm of {'rebound' if z < 0 else 'bump'}" for z in travels)
+        )
+        if rack:
+            where = f"{abs(rack) * 1e3:.0f} mm of rack travel" + (f" with {where}" if any(travels) else "")
+        cause = next(name for name, margins in self.margins.items() if margins[path, step + 1] < least)
+        if cause != "links":
+            return f"the {cause} ({cause}_body to {cause}_wheel) nears its dead centre at {where}"
+        return f"{self._fastest_link(path, step)} nears a toggle at {where}, where the linkage locks or flips"
+
+    def _fastest_link(self, path: int, step: int) -> str:
+        """At a toggle one link swings while the wheel hardly moves."""
+        if not self.topology.links:
+            return "the arm"
+        vectors = self.found.link_vectors[path, [max(step - 1, 0), step]]
+        before, after = vectors / np.linalg.norm(vectors, axis=2, keepdims=True)
+        link = self.topology.links[np.argmax(np.linalg.norm(after - before, axis=1))]
+        return f"the {link.name} ({link.inner.point} to {link.outer.point})"
+
+
+def bounded(mechanism: Mechanism, wanted: Wanted) -> Mechanism:
+    """Return the mechanism with its ends and its rack's direction, or raise InputError."""
+    solver = mechanism.solver
+    _check_design_position(solver)
+    nudged = mechanism.poses([-_NUDGE, _NUDGE, 0, 0], [-_NUDGE, _NUDGE, 0, 0], [0, 0, -_NUDGE, _NUDGE])
+    ratios = {
+        component: _design_ratio(component, getattr(nudged, f"{component}_length")[:2, 0])
+        for component in ("spring", "damper")
+    }
+    size = wanted.radius / np.clip(wanted.radius, *_USUAL_RADII)
+    usual = size * (_COUPLED_TRAVEL if mechanism.is_coupled else _USUAL_TRAVEL)
+    stops = (wanted.rebound, wanted.bump)
+    needed = np.array([max(stop or 0, size * _LEAST_TRAVEL) for stop in stops])
+    hoped = np.array([usual if stop is None else stop + size * _PAST_A_STOP for stop in stops])
+    travels = _travels(solver, ratios, needed, np.maximum(hoped, needed), stops)
+    if wanted.is_steered:
+        gain = float(np.diff(nudged.steer[2:].mean(axis=1))[0]) / (2 * _NUDGE)
+        if abs(gain) < _LEAST_STEER_PER_RACK:
+            raise InputError("the rack does not steer the wheels; check the points of the tie rod or the drag link")
+        if wanted.rack is None:
+            rack = _usual_rack(solver, travels, _USUAL_LOCK / abs(gain))
+        else:
+            rack, travels = wanted.rack, _travels_at_full_lock(solver, wanted.rack, needed, travels)
+        mechanism = replace(mechanism, rack_sign=float(np.sign(gain)), rack_end=rack)
+    return replace(mechanism, travel_ends=(-float(travels[0]), float(travels[1])))
+
+
+def _check_design_position(solver: Solver) -> None:
+    jacobian = solver.design_jacobian
+    if np.isfinite(jacobian).all() and np.linalg.svd(jacobian, compute_uv=False)[-1] > _SINGULAR:
+        return
+    raise InputError(
+        "the linkage is locked or loose at the design position, at 0 mm of travel: "
+        f"{_idle_link(solver)}. Two links lie in line, or one points at the axis that it should turn a part about"
+    )
+
+
+def _idle_link(solver: Solver) -> str:
+    links, jacobian = solver.topology.links, solver.design_jacobian
+    if not links or not np.isfinite(jacobian).all():
+        return "the arm does not let the wheel rise"
+    rows = sorted(links, key=lambda link: link.can_stretch)  # as the solver orders them
+    strained = np.abs(np.linalg.svd(jacobian, full_matrices=False)[0][-len(rows) :, -1])
+    names = dict.fromkeys(rows[row].name for row in np.argsort(-strained) if strained[row] > strained.max() / 3)
+    return f"check the points of the {' and the '.join(names)}"
+
+
+def _design_ratio(component: str, lengths: Vector) -> float:
+    ratio = float(lengths[0] - lengths[1]) / (2 * _NUDGE)
+    if ratio < _LEAST_RATIO:
+        raise InputError(
+            f"the {component} must shorten as the wheel rises, but its motion ratio is {ratio:.2f}; "
+            f"check {component}_body, {component}_wheel and {component}_on, and that z counts as the axes say"
+        )
+    return ratio
+
+
+def _corners(solver: Solver, travels: Vector) -> Vector:
+    """Return the inputs at full rebound and full bump and, if the wheels are coupled, at full roll each way."""
+    low, high = -travels[0], travels[1]
+    if len(solver.topology.carriers) == 1:
+        return np.array([[low, 0], [high, 0]])
+    return np.array([[low, low, 0], [high, high, 0], [low, high, 0], [high, low, 0]])
+
+
+def _kept(sweeps: _Sweeps, needed: Vector) -> Vector:
+    """Return the share of each path to keep: what is comfortable, but at least what is needed."""
+    return np.maximum(sweeps.share(_COMFORTABLE), needed)
+
+
+def _travels(
+    solver: Solver, ratios: dict[str, float], needed: Vector, hoped: Vector, stops: tuple[float | None, ...]
+) -> Vector:
+    """Return the travels in rebound and in bump, both positive."""
+    ends = _corners(solver, hoped)
+    bounce = _Sweeps(solver, 0 * ends[:2], ends[:2]).with_ratios(ratios)
+    for side, name in enumerate(("rebound", "bump")):
+        if bounce.share(_TOGGLING)[side] < needed[side] / hoped[side]:
+            stop = f"its {name} stop at" if stops[side] == needed[side] else f"a {name} of"
+            raise InputError(f"cannot reach {stop} {needed[side] * 1e3:.0f} mm: {bounce.fault(side, _TOGGLING)}")
+    travels = hoped * _kept(bounce, needed / hoped)
+    if len(ends) > 2:
+        ends = _corners(solver, travels)[2:]
+        roll, least = _Sweeps(solver, 0 * ends, ends), (needed / travels).max()
+        if (shares := roll.share(_TOGGLING)).min() < least:
+            raise InputError(f"cannot roll as far as it bounces: {roll.fault(int(shares.argmin()), _TOGGLING)}")
+        travels = travels * _kept(roll, least).min()
+    return travels
+
+
+def _steering(solver: Solver, starts: Vector, rack: float) -> _Sweeps:
+    both = np.concatenate([starts, starts])
+    ends = both.copy()
+    ends[:, -1] = np.repeat([-rack, rack], len(starts))
+    return _Sweeps(solver, both, ends)
+
+
+def _usual_rack(solver: Solver, travels: Vector, rough: float) -> float:
+    """Return the rack travel that turns the inner wheel by the usual lock, or less if the linkage nears a toggle."""
+    corners, hoped = _corners(solver, travels), 1.3 * rough
+    sweeps = _steering(solver, np.vstack([0 * corners[0], corners]), hoped)
+    shares = sweeps.share(_COMFORTABLE)
+    if shares.min() * hoped < rough * _LEAST_LOCK / _USUAL_LOCK:
+        raise InputError(f"can hardly steer: {sweeps.fault(int(shares.argmin()), _COMFORTABLE)}")
+    level = sweeps.found.rotation[[0, len(corners) + 1], : int(np.ceil(shares.min() * _STEPS)) + 1]
+    locks = np.abs(np.arctan2(-level[..., 0, 1], level[..., 1, 1])).max(axis=(0, 2))
+    return hoped * float(min(np.interp(_USUAL_LOCK, locks, sweeps.shares[: len(locks)]), shares.min()))
+
+
+def _travels_at_full_lock(solver: Solver, rack: float, needed: Vector, travels: Vector) -> Vector:
+    """Refuse a stated rack travel that is out of reach, and give up the travel that it does not allow."""
+    corners = _corners(solver, needed)
+    sweeps = _steering(solver, np.vstack([0 * corners[0], corners]), rack)
+    if (shares := sweeps.share(_TOGGLING)).min() < 1:
+        fault = sweeps.fault(int(shares.argmin()), _TOGGLING)
+        raise InputError(f"cannot reach the steering's rack_travel of {rack * 1e3:.0f} mm: {fault}")
+    starts, ends = (np.vstack([_corners(solver, reach)] * 2) for reach in (needed, travels))
+    starts[:, -1] = ends[:, -1] = sweeps.inputs[:, -1, -1].reshape(2, -1)[:, 1:].ravel()
+    kept = _Sweeps(solver, starts, ends).share(_AT_FULL_LOCK).reshape(2, -1).min(axis=0)
+    return needed + (travels - needed) * np.minimum(kept[:2], kept[2:].min(initial=1))
