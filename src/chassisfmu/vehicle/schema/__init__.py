@@ -1,6 +1,7 @@
 """The physical sections of a vehicle file: their keys, units and limits. Validated values are SI."""
 
 from chassisfmu.vehicle.schema.quantities import RATIO_LIMITS, InRange, Section
+from chassisfmu.vehicle.schema.steering import KingpinEntry, SteeringSection
 from chassisfmu.vehicle.schema.suspension import (
     MAX_ANGLE,
     MAX_POINTS,
@@ -46,12 +47,14 @@ __all__ = [
     "ForceEntry",
     "InRange",
     "KinematicsEntry",
+    "KingpinEntry",
     "LoadSection",
     "PathEntry",
     "PointSection",
     "RatioEntry",
     "Section",
     "SpringEntry",
+    "SteeringSection",
     "StopEntry",
     "TireKey",
     "TireSection",

@@ -24,6 +24,7 @@ from chassisfmu.vehicle.schema.quantities import (
     Section,
     in_range,
 )
+from chassisfmu.vehicle.schema.steering import KingpinEntry, SteeringSection
 from chassisfmu.vehicle.schema.suspension import (
     BarEntry,
     ComplianceEntry,
@@ -62,6 +63,7 @@ class AxleSection(Section):
     anti_lift: AntiEffect | None = None
     anti_squat: AntiEffect | None = None
     compliance: ComplianceEntry | None = None
+    kingpin: KingpinEntry | None = None
     tire: TireSection = Field(default_factory=TireSection)
 
     @property
@@ -97,6 +99,7 @@ class VehicleFile(Section):
     gravity: Annotated[float, in_range("m/s2", 0.01, 100)] = 9.81
     body: BodySection = Field(default_factory=BodySection)
     tire: TireSection = Field(default_factory=TireSection)
+    steering: SteeringSection | None = None
     axle: list[AxleSection] = Field(default_factory=list, max_length=int(Suspension.NumAxl.max or 0))
     load: dict[str, LoadSection] = Field(default_factory=dict, max_length=MAX_LOADS)
     sensor: dict[str, PointSection] = Field(default_factory=dict, max_length=Names.LIMIT)
