@@ -10,6 +10,7 @@ from chassisfmu.vehicle.curves.elements import Element
 from chassisfmu.vehicle.curves.motion_ratios import Linkage
 from chassisfmu.vehicle.curves.paths import MeasuredPath
 from chassisfmu.vehicle.curves.steer_maps import SteerMap
+from chassisfmu.vehicle.steps import ReadByField
 
 
 class MissingError(Exception):
@@ -17,7 +18,7 @@ class MissingError(Exception):
 
 
 @dataclass
-class Axle:
+class Axle(ReadByField):
     number: int  # from 1, front to rear
     given: schema.AxleSection
     tire: schema.TireSection  # the axle's own values over the common ones
@@ -50,7 +51,7 @@ class Axle:
 
 
 @dataclass(frozen=True)
-class Description:
+class Description(ReadByField):
     name: str
     gravity: float
     body: schema.BodySection

@@ -1,4 +1,4 @@
-"""Do work on a file once, for as long as it stays the same: a sweep loads a vehicle thousands of times."""
+"""Do work on a file once, for as long as it stays the same."""
 
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from chassisfmu import cache
 from chassisfmu.files.limits import check_file
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.steps import step
 
 Parsed = TypeVar("Parsed")
 
@@ -25,7 +26,13 @@ def read_entry(
     read: Callable[..., Parsed], entry: BaseModel, place: str, remarks: Remarks, **options: Hashable
 ) -> Parsed:
     """Return `read(entry, place, remarks, **options)`, with the same remarks. Callers must not change it."""
+    return _read_entry(place, read, entry, options, remarks)
 
+
+@step
+def _read_entry(
+    place: str, read: Callable[..., Parsed], entry: BaseModel, options: dict[str, Hashable], remarks: Remarks
+) -> Parsed:
     def with_its_remarks() -> tuple[Parsed, Remarks]:
         own = Remarks(remarks.path)
         return read(entry, place, own, **options), own

@@ -85,10 +85,11 @@ def interpolate(x: Vector, y: Vector, at: ArrayLike) -> Vector:
     at = np.asarray(at, dtype=float)
     if len(x) == 1:
         return y[np.zeros(at.shape, dtype=int)]
-    cell = np.searchsorted(x[1:-1], at, side="right")
-    share = (at - x[cell]) / (x[cell + 1] - x[cell])
+    cell = x[1:-1].searchsorted(at, side="right")
+    above, start = cell + 1, x[cell]
+    share = (at - start) / (x[above] - start)
     share = share.reshape(share.shape + (1,) * (y.ndim - 1))
-    return y[cell] * (1 - share) + y[cell + 1] * share
+    return y[cell] * (1 - share) + y[above] * share
 
 
 def union(*axes: ArrayLike) -> Vector:

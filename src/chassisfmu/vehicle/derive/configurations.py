@@ -9,6 +9,7 @@ from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.derive import bicycle, full_vehicle, half_car, mapped_suspension
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.rates import Rates, design_rates
+from chassisfmu.vehicle.derive.rechecking import configured
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.file.overrides import is_within
 from chassisfmu.vehicle.remarks import Remarks
@@ -179,7 +180,7 @@ class Configurations(Mapping[str, Configuration]):
         for text in derived.assumptions:
             self._remarks.assume(name, text)
         try:
-            self._found[name] = configure(MODELS[name], {**given, **(section or {})}, f"{self._remarks.path}: {place}")
+            self._found[name] = configured(MODELS[name], {**given, **(section or {})}, f"{self._remarks.path}: {place}")
             self._stated[name] = (given.keys() - derived.generic) | set(section or ())
             if derived.later:
                 self._unfinished[name] = derived.later

@@ -10,6 +10,7 @@ from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.tires import generic_values, tire_keys, tire_value
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.schema import TIRE_KEYS
+from chassisfmu.vehicle.steps import step
 
 FOUR_WHEELS = "two axles with two wheels each"
 
@@ -48,17 +49,14 @@ OVERRULED_KEYS = {
 
 
 def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
-    derived = on_any_suspension(vehicle)
-    shared = suspension.derived
-    derived.generic = _generic(vehicle) | shared.generic
-    if shared.values.get("NumAxl", 2) == 2 and shared.values.get("NumTracksByAxl", 2) in (2, [2, 2]):
-        derived.values |= shared.values
-        derived.lacking = shared.lacking | derived.lacking
-    else:
-        derived.lacking = {"tables": (FOUR_WHEELS,)} | derived.lacking
-    return derived
+    own, shared = on_any_suspension(vehicle), suspension.derived
+    if shared.values.get("NumAxl", 2) != 2 or shared.values.get("NumTracksByAxl", 2) not in (2, [2, 2]):
+        shared = Derived(lacking={"tables": (FOUR_WHEELS,)}, generic=shared.generic)
+    generic = _generic(vehicle) | shared.generic
+    return Derived(own.values | shared.values, shared.lacking | own.lacking, own.assumptions, generic)
 
 
+@step
 def on_any_suspension(vehicle: Description) -> Derived:
     """Return all values but those that it shares with MappedSuspension."""
 
@@ -88,6 +86,7 @@ def on_any_suspension(vehicle: Description) -> Derived:
     return derived
 
 
+@step
 def _generic(vehicle: Description) -> set[str]:
     """Return the values whose keys the file leaves out."""
     axles = [axle.given for axle in vehicle.axles]

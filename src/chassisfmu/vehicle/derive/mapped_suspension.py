@@ -17,6 +17,7 @@ from chassisfmu.vehicle.curves.elements import RATE_TRAVEL
 from chassisfmu.vehicle.curves.kinematics import ANGLES
 from chassisfmu.vehicle.derive.derived import Derived
 from chassisfmu.vehicle.description import Axle, Description, MissingError
+from chassisfmu.vehicle.steps import step
 
 # A bar that is given by its roll stiffness gets a long arm, which keeps it linear.
 _LONG_ARM = 1.0
@@ -76,21 +77,11 @@ def _bar_torsion_rate(axle: Axle) -> float:
 
 def _tables(axles: Sequence[Axle]) -> dict[str, object]:
     """Return the six f_susp_* arrays, with their geometry_axis and the ranges of their data."""
-    springs, dampers, absent = [], [], []
-    for axle in axles:
-        absent += [f"{axle.place}.{key}" for key in ("spring", "damper") if not getattr(axle, key)]
-        if axle.spring and axle.damper:
-            springs.append(total(axle.spring.curve, *(stop.curve for stop in axle.stops)))
-            dampers.append(axle.damper.curve)
+    absent = [f"{axle.place}.{key}" for axle in axles for key in ("spring", "damper") if not getattr(axle, key)]
     if absent or not axles:
         raise MissingError(*absent or ["[[axle]]"])
-
-    angle_curves = [curve for axle in axles for angle in axle.angles.values() for curve in angle.curves]
-    ratios = [linkage.relative for axle in axles for linkage in axle.linkages.values()]
-    travel = _centred(_refined([curve.x for curve in (*springs, *angle_curves, *ratios)], _TRAVELS))
-    speed = _refined([damper.x for damper in dampers], _SPEEDS)
-    grids = [angle.steer for axle in axles if axle.steered for angle in axle.angles.values() if len(angle.steer) > 1]
-    steer = union([0.0], *grids)
+    travel, steer = _travels(axles), _steers(axles)
+    speed = _refined([axle.damper.curve.x for axle in axles if axle.damper], _SPEEDS)
     shape = (len(travel), len(speed), len(steer), len(axles), 4)
     if math.prod(shape) > MAX_TABLE_VALUES:
         raise InputError(
@@ -100,15 +91,11 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
         )
 
     forces = np.zeros((len(travel), len(speed), 1, len(axles), 4))
-    geometry = np.zeros((len(travel), len(steer), len(axles), len(ANGLES)))
-    for index, (axle, spring, damper) in enumerate(zip(axles, springs, dampers, strict=True)):
-        gain = axle.linkages["damper"].gain(travel)[:, None] if "damper" in axle.linkages else 1.0
-        damping = gain * damper(gain * speed)
-        forces[..., index, 0] = (spring(travel)[:, None] + damping)[..., None]
-        forces[..., index, 2] = _stored_energy(spring, travel)[:, None, None]
-        forces[..., index, 3] = (damping * speed)[..., None]
-        for name, angle in axle.angles.items():
-            geometry[..., index, ANGLES.index(name)] = angle(travel, steer)
+    for index, axle in enumerate(axles):
+        spring, energy = _spring_force_and_energy(axle, travel)
+        damping = _damper_force(axle, travel, speed)
+        channels = forces[:, :, 0, index]
+        channels[..., 0], channels[..., 2], channels[..., 3] = spring + damping, energy, damping * speed
     return {
         "geometry_axis": "compression",
         "f_susp_dz_bp": travel,
@@ -116,11 +103,52 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
         "f_susp_strgdelta_bp": steer,
         "f_susp_axl_bp": np.arange(1.0, len(axles) + 1),
         "f_susp_fmz": np.broadcast_to(forces, shape),  # Steering does not change it, so it is held once.
-        "f_susp_geom": geometry,
+        "f_susp_geom": _geometry(axles, travel, steer),
         "CasterLeanEnByAxl": [_leans_by_caster(axle) for axle in axles],
-        **_ranges(axles),
+        **_ranges([_ends_of_the_data(axle) for axle in axles]),
         **_steering_lift(axles),
     }
+
+
+@step
+def _spring_with_stops(axle: Axle) -> Curve:
+    return total(*(element.curve for element in (axle.spring, *axle.stops) if element))
+
+
+@step
+def _travels(axles: Sequence[Axle]) -> Vector:
+    angle_curves = [curve for axle in axles for angle in axle.angles.values() for curve in angle.curves]
+    ratios = [linkage.relative for axle in axles for linkage in axle.linkages.values()]
+    curves = (*map(_spring_with_stops, axles), *angle_curves, *ratios)
+    return _centred(_refined([curve.x for curve in curves], _TRAVELS))
+
+
+@step
+def _steers(axles: Sequence[Axle]) -> Vector:
+    grids = [angle.steer for axle in axles if axle.steered for angle in axle.angles.values() if len(angle.steer) > 1]
+    return union([0.0], *grids)
+
+
+@step
+def _spring_force_and_energy(axle: Axle, travel: Vector) -> tuple[Vector, Vector]:
+    spring = _spring_with_stops(axle)
+    return spring(travel)[:, None], _stored_energy(spring, travel)[:, None]
+
+
+@step
+def _damper_force(axle: Axle, travel: Vector, speed: Vector) -> Vector:
+    assert axle.damper
+    gain = axle.linkages["damper"].gain(travel)[:, None] if "damper" in axle.linkages else 1.0
+    return gain * axle.damper.curve(gain * speed)
+
+
+@step
+def _geometry(axles: Sequence[Axle], travel: Vector, steer: Vector) -> Vector:
+    geometry = np.zeros((len(travel), len(steer), len(axles), len(ANGLES)))
+    for index, axle in enumerate(axles):
+        for name, angle in axle.angles.items():
+            geometry[..., index, ANGLES.index(name)] = angle(travel, steer)
+    return geometry
 
 
 def belongs_to_tables(name: str) -> bool:
@@ -139,6 +167,7 @@ def _leans_by_caster(axle: Axle) -> bool:
     return "caster" in axle.angles and would_lean_by_caster(axle)
 
 
+@step
 def _steering_lift(axles: Sequence[Axle]) -> dict[str, Vector]:
     lifts = {index: axle.steering_lift for index, axle in enumerate(axles) if axle.steering_lift and axle.steered}
     if not lifts:
@@ -153,13 +182,14 @@ def _steering_lift(axles: Sequence[Axle]) -> dict[str, Vector]:
     return {"f_strg_dz_bp": travel, "f_strg_delta_bp": steer, "f_strg_axl_bp": numbers, "f_strg_force": force}
 
 
-def _ranges(axles: Sequence[Axle]) -> dict[str, object]:
-    by_axle = [_ends_of_the_data(axle) for axle in axles]
+@step
+def _ranges(by_axle: Sequence[dict[str, Ends]]) -> dict[str, object]:
     ranges = {name: np.transpose([ends[name] for ends in by_axle]) for name in by_axle[0]}
     margin = np.array([[-SAME_POINT], [SAME_POINT]])  # The last point itself is inside, whatever the rounding.
     return {"HasRanges": True, **{name: np.clip(ends + margin, -_NO_END, _NO_END) for name, ends in ranges.items()}}
 
 
+@step
 def _ends_of_the_data(axle: Axle) -> dict[str, Ends]:
     ratios = [linkage.relative.ends for linkage in axle.linkages.values()]
     angles = {name: axle.angles[name].travel_ends if name in axle.angles else ENDLESS for name in ANGLES}
@@ -172,6 +202,7 @@ def _ends_of_the_data(axle: Axle) -> dict[str, Ends]:
     }
 
 
+@step
 def _refined(axes: Sequence[Vector], extra: Vector) -> Vector:
     """Join the axes, with zero inside, and with those of `extra` that fall between their ends."""
     points = union([-RATE_TRAVEL, 0.0, RATE_TRAVEL], *axes)

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from chassisfmu.modelling.configuration import Values
 from chassisfmu.vehicle.curves.curve import Vector, interpolate
 from chassisfmu.vehicle.curves.elements import RATE_SPEED, RATE_TRAVEL
+from chassisfmu.vehicle.steps import step
+
+_TRAVELS, _SPEEDS = np.outer([RATE_TRAVEL, RATE_SPEED], [-1, 0, 1])
 
 
 @dataclass(frozen=True)
@@ -35,36 +38,55 @@ class Rates:
 
 def force_at(suspension: Values, axle: int, travel: ArrayLike, speed: ArrayLike) -> Vector:
     """Return the force table on the grid of travel × speed, with the wheels straight."""
-    values = suspension["f_susp_fmz"][..., 0]
-    for axis, at in (("dz", travel), ("dzdot", speed), ("strgdelta", [0.0]), ("axl", [axle])):
-        values = interpolate(suspension[f"f_susp_{axis}_bp"], values, at).transpose(1, 2, 3, 0)
-    return values[:, :, 0, 0]
+    by_speed = interpolate(suspension["f_susp_dz_bp"], _straight_ahead(suspension, axle), travel)
+    return interpolate(suspension["f_susp_dzdot_bp"], by_speed.T, speed).T
+
+
+def _straight_ahead(suspension: Values, axle: int) -> Vector:
+    """Return one axle's forces over the breakpoints of travel and speed."""
+    by_steer = _at(suspension["f_susp_axl_bp"], suspension["f_susp_fmz"][..., 0].T, axle)
+    return _at(suspension["f_susp_strgdelta_bp"], by_steer, 0.0).T
+
+
+def _at(breakpoints: Vector, values: Vector, at: float) -> Vector:
+    """Interpolate along the first axis. A breakpoint's values need no arithmetic."""
+    points = breakpoints.tolist()
+    return values[points.index(at)] if at in points else interpolate(breakpoints, values, at)
 
 
 def angles_at(suspension: Values, axle: int, travel: ArrayLike, steer: float = 0.0) -> Vector:
     """Return the left wheel's camber, caster and toe, each over `travel`."""
     direction = 1 if suspension["geometry_axis"] == "compression" else -1
-    values = interpolate(suspension["f_susp_dz_bp"], suspension["f_susp_geom"], direction * np.asarray(travel))
-    values = interpolate(suspension["f_susp_strgdelta_bp"], values.transpose(1, 2, 3, 0), steer)
-    return interpolate(suspension["f_susp_axl_bp"], values, axle)
+    axes = [suspension[f"f_susp_{axis}_bp"] for axis in ("dz", "strgdelta", "axl")]
+    return _angles(axle, direction * np.asarray(travel), steer, suspension["f_susp_geom"], axes)
+
+
+@step
+def _angles(axle: int, travel: Vector, steer: float, geometry: Vector, axes: Sequence[Vector]) -> Vector:
+    values = interpolate(axes[0], geometry, travel)
+    return interpolate(axes[2], interpolate(axes[1], values.transpose(1, 2, 3, 0), steer), axle)
 
 
 def rest_travel(suspension: Values, axle: int, load: float | None) -> float:
     """Return the compression at which one of the axle's springs carries `load`."""
-    travel = suspension["f_susp_dz_bp"]
-    force = np.maximum.accumulate(force_at(suspension, axle, travel, [0.0])[:, 0])
+    at_rest = _at(suspension["f_susp_dzdot_bp"], _straight_ahead(suspension, axle).T, 0.0)
+    return 0.0 if load is None else _travel_under(load, at_rest.copy(), suspension["f_susp_dz_bp"])
+
+
+@step
+def _travel_under(load: float, force: Vector, travel: Vector) -> float:
+    force = np.maximum.accumulate(force)
     rising = np.diff(force, prepend=-np.inf) > 0
-    return 0.0 if load is None or rising.sum() < 2 else float(interpolate(force[rising], travel[rising], load))
+    return 0.0 if rising.sum() < 2 else float(interpolate(force[rising], travel[rising], load))
 
 
 def design_rates(suspension: Values, travels: Sequence[float] = ()) -> list[Rates]:
     """`suspension` holds a configured suspension's values. Each axle's rates are those at its travel, or at zero."""
-    around, speed = np.outer([RATE_TRAVEL, RATE_SPEED], [-1, 0, 1])
     found = []
     for index, wheels in enumerate(suspension["NumTracksByAxl"]):
         at = travels[index] if travels else 0.0
-        travel = at + around
-        force = force_at(suspension, index + 1, travel, speed).tolist()
+        travel = at + _TRAVELS
+        force = force_at(suspension, index + 1, travel, _SPEEDS).tolist()
         camber, _, toe = angles_at(suspension, index + 1, travel).tolist()
         arm, neutral, torsion = (suspension[f"AntiSway{name}"][index] for name in ("R", "NtrlAng", "TrsK"))
         has_bar = suspension["AntiSwayEnByAxl"][index] and wheels == 2

@@ -11,6 +11,7 @@ from chassisfmu.vehicle.derive import shares
 from chassisfmu.vehicle.derive.masses import whole_mass
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.schema import PATH_KEYS
+from chassisfmu.vehicle.steps import step
 
 _PARAMETERS = {
     "centre_dx": "PathCentreX",
@@ -36,6 +37,7 @@ _NO_END = 1.0  # m
 _CLEAR_TURN = 0.0005  # m, by which an angle must move the patch to vouch for a sign
 
 
+@step
 def path_values(vehicle: Description) -> dict[str, object]:
     vehicle = vehicle.design or vehicle
     axles = vehicle.two_axles()
@@ -129,6 +131,7 @@ def _share(vehicle: Description, axle: Axle, column: str) -> float:
     return (shares.brake_shares if column == "patch_dx" else shares.drive_shares)(vehicle)[axle.number - 1]
 
 
+@step
 def _angle_coefficients(axle: Axle, name: str) -> Vector:
     if name not in axle.angles:
         return np.zeros(PATH_DEGREE)

@@ -10,13 +10,15 @@ from chassisfmu.vehicle.curves.curve import Ends
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL, Element
 from chassisfmu.vehicle.curves.kinematics import ANGLES, read_kinematics
 from chassisfmu.vehicle.curves.motion_ratios import read_linkage
-from chassisfmu.vehicle.curves.paths import read_path
+from chassisfmu.vehicle.curves.paths import MeasuredPath, read_path
+from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.file import weight
 from chassisfmu.vehicle.memo import read_entry
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.steps import step
 from chassisfmu.vehicle.tires import entries as tire_entries
 
 _SETTLING = 0.002  # m; a body that rests further from the design position is reported
@@ -27,7 +29,7 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
-    axles = [_read_axle(number, given, file.tire, remarks) for number, given in enumerate(file.axle, 1)]
+    axles = [replace(_read_axle(number, given, file.tire, remarks)) for number, given in enumerate(file.axle, 1)]
     name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
     vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity)
     _check_positions(vehicle, remarks)
@@ -35,28 +37,41 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)
     for axle in axles:
-        entry, place = axle.given.spring, f"{axle.place}.spring"
-        if entry and axle.spring and (is_sound or not entry.from_free_length):
-            with remarks.at(place):
-                entry = _without_wheel_weight(axle, entry, axle.spring, remarks)
-                axle.spring = springs.loaded(entry, axle.spring, axle.design_load, place, remarks)
-                if "spring" in axle.linkages:
-                    axle.spring = springs.rising(axle.linkages["spring"].bent(axle.spring))
-                _report_settling(axle, entry, axle.spring, remarks)
+        axle.spring = _loaded_spring(axle, is_sound, remarks)
         _report_short_curves(axle, remarks)
-        tire_entries.read_tire_file(axle, file.tire, remarks)
+        _report_slow_damper(axle, remarks)
+        if completed := tire_entries.completed_from_file(axle, file.tire, remarks):
+            axle.tire, axle.tire_file = completed
     if designed is not file:
         vehicle = replace(vehicle, design=_as_designed(vehicle, designed))
-    for axle in (vehicle.design or vehicle).axles:
-        with remarks.at(axle.place):
-            wheel_paths.check_keys(vehicle.design or vehicle, axle)
-    if len(axles) == 2:
-        with remarks.at("axle"):
-            shares.drive_shares(vehicle)
-            shares.brake_shares(vehicle)
+    _check_paths_and_shares(vehicle, remarks)
     if len({axle.tire.file is None for axle in axles}) > 1:
         remarks.problem("tire", "a car has one kind of tyre, so give every axle a file, or none")
     return vehicle
+
+
+@step
+def _loaded_spring(axle: Axle, are_loads_known: bool, remarks: Remarks) -> Element | None:
+    entry, spring, place = axle.given.spring, axle.spring, f"{axle.place}.spring"
+    if entry and spring and (are_loads_known or not entry.from_free_length):
+        with remarks.at(place):
+            entry = _without_wheel_weight(axle, entry, spring, remarks)
+            spring = springs.loaded(entry, spring, axle.design_load, place, remarks)
+            if "spring" in axle.linkages:
+                spring = springs.rising(axle.linkages["spring"].bent(spring))
+            _report_settling(axle, entry, spring, remarks)
+    return spring
+
+
+@step
+def _check_paths_and_shares(vehicle: Description, remarks: Remarks) -> None:
+    for axle in (vehicle.design or vehicle).axles:
+        with remarks.at(axle.place):
+            wheel_paths.check_keys(vehicle.design or vehicle, axle)
+    if len(vehicle.axles) == 2:
+        with remarks.at("axle"):
+            shares.drive_shares(vehicle)
+            shares.brake_shares(vehicle)
 
 
 def _as_designed(vehicle: Description, designed: schema.VehicleFile) -> Description:
@@ -99,6 +114,7 @@ def _without_wheel_weight(
     return entry.model_copy(update={"preload": force - wheel_weight})
 
 
+@step
 def _report_short_curves(axle: Axle, remarks: Remarks) -> None:
     rebound, bump = (stop.gap if stop else None for stop in (axle.given.rebound_stop, axle.given.bump_stop))
     for key, (low, high) in _travel_ends(axle):
@@ -109,6 +125,9 @@ def _report_short_curves(axle: Axle, remarks: Remarks) -> None:
                     f"{axle.place}.{key}",
                     f"its data end at {end * 1e3:.0f} mm of {side}{stop}; beyond that it is extended linearly",
                 )
+
+
+def _report_slow_damper(axle: Axle, remarks: Remarks) -> None:
     if axle.damper and (speed := min(-axle.damper.ends[0], axle.damper.ends[1])) < _LEAST_SPEED:
         remarks.warn(
             f"{axle.place}.damper",
@@ -126,35 +145,70 @@ def _travel_ends(axle: Axle) -> Iterator[tuple[str, Ends]]:
         yield "wheel_path", axle.path.ends
 
 
+@step
 def _read_axle(number: int, given: schema.AxleSection, common_tire: schema.TireSection, remarks: Remarks) -> Axle:
     tire = tire_entries.merged(common_tire, given.tire)
     axle = Axle(number, given, tire, steered=number == 1 if given.steered is None else given.steered)
     given = axle.given = _with_design_ratios(axle, remarks)
-    if given.spring:
-        with remarks.at(place := f"{axle.place}.spring"):
-            axle.spring = read_entry(springs.read_spring, _unscaled(given.spring), place, remarks)
-    if given.damper:
-        with remarks.at(place := f"{axle.place}.damper"):
-            damper = read_entry(dampers.read_damper, _unscaled(given.damper), place, remarks)
-            axle.damper = damper.scaled(1, given.damper.scale)
-    for key, stop, direction in (("bump_stop", given.bump_stop, 1), ("rebound_stop", given.rebound_stop, -1)):
-        if stop:
-            with remarks.at(place := f"{axle.place}.{key}"):
-                element = read_entry(springs.read_stop, stop, place, remarks, direction=direction)
-                linkage = axle.linkages.get(key)
-                axle.stops.append(linkage.bent(element, direction * (stop.gap or 0.0)) if linkage else element)
-    if given.kinematics:
-        with remarks.at(place := f"{axle.place}.kinematics"):
-            axle.angles = read_entry(read_kinematics, given.kinematics, place, remarks)
-            _take_path_columns(axle, given.kinematics, remarks)
-    if given.wheel_path:
-        with remarks.at(place := f"{axle.place}.wheel_path"):
-            axle.path = read_entry(read_path, given.wheel_path, place, remarks)
+    axle.spring = _read_spring(axle, remarks)
+    axle.damper = _read_damper(axle, remarks)
+    axle.stops = _read_stops(axle, remarks)
+    axle.angles, axle.steering_lift = _read_angles(axle, remarks)
+    axle.path = _read_path(axle, remarks)
     if given.spring and (absent := [name for name in ANGLES if name not in axle.angles]):
         remarks.assume(f"{axle.place}.kinematics", f"no {', '.join(absent)} given, so zero")
     if given.anti_roll_bar and given.wheels != 2:
         remarks.problem(f"{axle.place}.anti_roll_bar", f"a bar needs two wheels, but the axle has {given.wheels}")
     return axle
+
+
+@step
+def _read_spring(axle: Axle, remarks: Remarks) -> Element | None:
+    if entry := axle.given.spring:
+        with remarks.at(place := f"{axle.place}.spring"):
+            return read_entry(springs.read_spring, _unscaled(entry), place, remarks)
+    return None
+
+
+def _read_damper(axle: Axle, remarks: Remarks) -> Element | None:
+    if entry := axle.given.damper:
+        with remarks.at(place := f"{axle.place}.damper"):
+            return read_entry(dampers.read_damper, _unscaled(entry), place, remarks).scaled(1, entry.scale)
+    return None
+
+
+@step
+def _read_stops(axle: Axle, remarks: Remarks) -> list[Element]:
+    stops = []
+    for key, direction in (("bump_stop", 1), ("rebound_stop", -1)):
+        if entry := getattr(axle.given, key):
+            with remarks.at(place := f"{axle.place}.{key}"):
+                stop = read_entry(springs.read_stop, entry, place, remarks, direction=direction)
+                linkage = axle.linkages.get(key)
+                stops.append(linkage.bent(stop, direction * (entry.gap or 0.0)) if linkage else stop)
+    return stops
+
+
+@step
+def _read_angles(axle: Axle, remarks: Remarks) -> tuple[dict[str, SteerMap], SteerMap | None]:
+    """Return the angles by name, and the lift from steering."""
+    angles, lift = {}, None
+    if entry := axle.given.kinematics:
+        with remarks.at(place := f"{axle.place}.kinematics"):
+            angles = read_entry(read_kinematics, entry, place, remarks)
+            if axle.given.has_path:
+                lift = read_entry(read_steering_lift, entry, place, remarks)
+            if not axle.given.wheel_path:
+                _report_path_columns(axle, entry, remarks)
+    return angles, lift
+
+
+@step
+def _read_path(axle: Axle, remarks: Remarks) -> MeasuredPath | None:
+    if entry := axle.given.wheel_path:
+        with remarks.at(place := f"{axle.place}.wheel_path"):
+            return read_entry(read_path, entry, place, remarks)
+    return None
 
 
 def _unscaled(entry: schema.ForceEntry) -> schema.ForceEntry:
@@ -165,8 +219,8 @@ def _unscaled(entry: schema.ForceEntry) -> schema.ForceEntry:
 def _with_design_ratios(axle: Axle, remarks: Remarks) -> schema.AxleSection:
     """Read each motion ratio that varies, and return the section with their values at the design position."""
     entries = {}
-    for key, entry in vars(axle.given).items():
-        if isinstance(entry, schema.ForceEntry) and entry.motion_ratio_curve:
+    for key, entry in axle.given.force_entries.items():
+        if entry.motion_ratio_curve:
             with remarks.at(place := f"{axle.place}.{key}.motion_ratio"):
                 component = key.rpartition("_")[2]
                 axle.linkages[key] = read_entry(
@@ -176,13 +230,9 @@ def _with_design_ratios(axle: Axle, remarks: Remarks) -> schema.AxleSection:
     return axle.given.model_copy(update=entries) if entries else axle.given
 
 
-def _take_path_columns(axle: Axle, entry: schema.KinematicsEntry, remarks: Remarks) -> None:
-    """Use what the kinematics' file says of the wheel's path, or else name it."""
+def _report_path_columns(axle: Axle, entry: schema.KinematicsEntry, remarks: Remarks) -> None:
+    """Name what the kinematics' file says of the wheel's path."""
     place = f"{axle.place}.kinematics"
-    if axle.given.has_path:
-        axle.steering_lift = read_entry(read_steering_lift, entry, place, remarks)
-        if axle.given.wheel_path:
-            return
     titles = read_entry(unused_path_columns, entry, place, remarks, has_lift=axle.given.has_path)
     text = f"these columns of {entry.file} are not used: {', '.join(map(repr, titles))}"
     if titles and axle.given.has_path:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,6 +17,7 @@ from chassisfmu.models import MODELS
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import Section, VehicleFile
+from chassisfmu.vehicle.steps import keep, kept
 
 MAX_VEHICLE_FILE_BYTES = 4_000_000
 
@@ -36,6 +39,7 @@ def read_document(path: Path) -> Document:
     return parsed(read_toml, path)
 
 
+@lru_cache(maxsize=1024)
 def inner_section(section: type[Section] | None, key: str) -> type[Section] | None:
     """Return the kind of section that stands under `key`, if any."""
     field = section.model_fields.get(key) if section else None
@@ -46,8 +50,13 @@ def inner_section(section: type[Section] | None, key: str) -> type[Section] | No
 def validate(document: Document, remarks: Remarks) -> VehicleFile:
     """Return the physical sections less their faulty entries, which are noted; the rest can still be checked."""
     physical = {key: value for key, value in document.items() if key not in MODELS}
+    if earlier := kept(validate):
+        with suppress(ValidationError):
+            return VehicleFile.model_validate(_with_valid_sections(physical, *earlier))
     try:
-        return VehicleFile.model_validate(physical)
+        file = VehicleFile.model_validate(physical)
+        keep(validate, lambda: (physical, file))
+        return file
     except ValidationError as failure:
         errors = failure.errors(include_url=False)
     for error in errors:
@@ -64,6 +73,18 @@ def validate(document: Document, remarks: Remarks) -> VehicleFile:
             for index, axle in enumerate(sound["axle"])
         ]
     return VehicleFile.model_validate(sound)
+
+
+def _with_valid_sections(node: Any, earlier: Any, validated: Any) -> Any:
+    """Put in the place of each unchanged table the section that it gave before, which pydantic takes as it is."""
+    if node is earlier and isinstance(validated, Section):
+        return validated
+    if isinstance(node, list) and isinstance(earlier, list) and len(node) == len(earlier):
+        return list(map(_with_valid_sections, node, earlier, validated)) if isinstance(validated, list) else node
+    if isinstance(node, dict) and isinstance(earlier, dict) and isinstance(validated, Section | dict):
+        inner = validated if isinstance(validated, dict) else vars(validated)
+        return {key: _with_valid_sections(item, earlier.get(key), inner.get(key)) for key, item in node.items()}
+    return node
 
 
 def _keys_under(parents: Sequence[str]) -> list[str]:

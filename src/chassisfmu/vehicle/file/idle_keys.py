@@ -5,32 +5,40 @@ from collections.abc import Iterator
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.derive import shares
 from chassisfmu.vehicle.description import Axle, Description
+from chassisfmu.vehicle.steps import step
 
 IdleKeys = Iterator[tuple[str, str]]  # each key's dotted path, and the cause
 
 
 def idle_keys(vehicle: Description) -> IdleKeys:
     for axle in vehicle.axles:
-        for key, cause in (*_of_forces(axle), *_of_kinematics(axle), *_of_steering(vehicle, axle)):
+        for key, cause in (*_of_forces(axle.given), *_of_angles_and_steering(axle, vehicle)):
             yield f"{axle.place}.{key}", cause
+
+
+@step
+def _of_angles_and_steering(axle: Axle, vehicle: Description) -> list[tuple[str, str]]:
+    return [*_of_kinematics(axle), *_of_steering(vehicle, axle)]
 
 
 def _stated(name: str, entry: schema.Section, keys: tuple[str, ...], cause: str) -> IdleKeys:
     yield from ((f"{name}.{key}", cause) for key in keys if getattr(entry, key, None))
 
 
-def _of_forces(axle: Axle) -> IdleKeys:
-    for name, entry in vars(axle.given).items():
-        if not isinstance(entry, schema.ForceEntry):
-            continue
-        if isinstance(entry, schema.SpringEntry) and None not in (entry.rate, entry.preload):
-            yield from _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
-        sides = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
-        if sides:
-            yield from _stated(name, entry, ("symmetric",), "bump and rebound are both given")
-        if all(getattr(part, "rate", None) is not None for part in sides or [entry]):
-            keys = ("tolerance", "gas_force", "from_free_length", *(() if sides else ("symmetric",)))
-            yield from _stated(name, entry, keys, "it is for points or a file, and this is a rate")
+@step
+def _of_forces(axle: schema.AxleSection) -> list[tuple[str, str]]:
+    return [key for name, entry in axle.force_entries.items() for key in _of_force(name, entry)]
+
+
+def _of_force(name: str, entry: schema.ForceEntry) -> IdleKeys:
+    if isinstance(entry, schema.SpringEntry) and None not in (entry.rate, entry.preload):
+        yield from _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
+    sides = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
+    if sides:
+        yield from _stated(name, entry, ("symmetric",), "bump and rebound are both given")
+    if all(getattr(part, "rate", None) is not None for part in sides or [entry]):
+        keys = ("tolerance", "gas_force", "from_free_length", *(() if sides else ("symmetric",)))
+        yield from _stated(name, entry, keys, "it is for points or a file, and this is a rate")
 
 
 def _of_kinematics(axle: Axle) -> IdleKeys:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
+from chassisfmu.models import MODELS
 from chassisfmu.vehicle.file.document import NAMED_SECTIONS, Document, inner_section
 from chassisfmu.vehicle.schema import Section, VehicleFile
 
@@ -31,6 +33,28 @@ def with_overrides(path: Path, document: Document, overrides: Mapping[str, objec
     return document
 
 
+def check_names(path: Path, document: Document, paths: Collection[str]) -> None:
+    """Refuse a path that leads nowhere in this file, or through a key that no vehicle file has."""
+    for dotted in paths:
+        try:
+            _check_name(document, dotted, paths)
+            _check_keys(dotted)
+            _with(document, steps_of(dotted), None, VehicleFile)
+        except LookupError as error:
+            raise InputError(f"{path}: cannot set {dotted}: {error.args[0]}") from None
+
+
+def _check_keys(dotted: str) -> None:
+    keys = [step for step in steps_of(dotted) if isinstance(step, str)]
+    if keys and keys[0] in NAMED_SECTIONS:
+        del keys[1:2]
+    section: type[Section] | None = None if keys and keys[0] in MODELS else VehicleFile
+    for key in keys:
+        if section and key not in section.model_fields:
+            raise LookupError(f"unknown key {key}; {suggestion(key, section.model_fields)}")
+        section = inner_section(section, key)
+
+
 def changed_conditions(document: Document, paths: Collection[str]) -> list[str]:
     """Return the paths that change what the suspension was designed for. One that completes the file does not."""
     with_defaults = ["gravity", *(() if any(is_within(path, _ANTI_EFFECTS) for path in paths) else _SHARES)]
@@ -43,12 +67,13 @@ def changed_conditions(document: Document, paths: Collection[str]) -> list[str]:
 
 def is_within(dotted: str, keys: Iterable[str]) -> bool:
     """Tell whether a path is one of these keys, or lies inside one. A * in a key stands for any axle."""
-    parts = _parts(dotted)
-    for key in keys:
-        wanted = key.split(".")
-        if len(wanted) <= len(parts) and all(step in ("*", part) for step, part in zip(wanted, parts, strict=False)):
-            return True
-    return False
+    return any(_is_within(dotted, key) for key in keys)
+
+
+@lru_cache(maxsize=4096)
+def _is_within(dotted: str, key: str) -> bool:
+    parts, wanted = _parts(dotted), key.split(".")
+    return len(wanted) <= len(parts) and all(step in ("*", part) for step, part in zip(wanted, parts, strict=False))
 
 
 def _parts(dotted: str) -> list[str]:

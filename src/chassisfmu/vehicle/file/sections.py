@@ -9,10 +9,12 @@ from chassisfmu.files import read_arrays, to_si
 from chassisfmu.modelling import Model, Option, Table
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.steps import step
 
 _MAX_DIMENSIONS = 6
 
 
+@step
 def read_section(model: type[Model], section: object, remarks: Remarks) -> dict[str, object]:
     """Return the section's values in SI. Checking them against the model is left to `configure`."""
     place = f"[{model.__name__}]"

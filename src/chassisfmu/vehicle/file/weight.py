@@ -9,11 +9,13 @@ from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.steps import step
 
 _IMBALANCE = 0.01
 _ANY_RATE = 1e5  # N/m; with two unknown loads the rates drop out
 
 
+@step
 def design_loads(vehicle: Description, remarks: Remarks) -> list[float | None]:
     """Return the load on one spring of each axle: as stated, or else from the balance of forces and moments."""
     axles = vehicle.axles
@@ -37,6 +39,7 @@ def design_loads(vehicle: Description, remarks: Remarks) -> list[float | None]:
     return (totals / wheels).tolist()
 
 
+@step
 def added_loads(designed: Description, actual: Description) -> list[float]:
     """Return what one spring of each axle carries beyond its design load, under another body."""
     try:

@@ -29,17 +29,19 @@ from chassisfmu.vehicle.schema.suspension import (
     BarEntry,
     ComplianceEntry,
     DamperEntry,
+    ForceEntry,
     KinematicsEntry,
     PathEntry,
     SpringEntry,
     StopEntry,
 )
 from chassisfmu.vehicle.schema.tire import TireSection
+from chassisfmu.vehicle.steps import ReadByField
 
 PATH_KEYS = ("wheel_path", "roll_centre_height", "anti_dive", "anti_lift", "anti_squat")
 
 
-class AxleSection(Section):
+class AxleSection(Section, ReadByField):
     position: Position | None = None
     track: Length | None = None
     wheels: Annotated[StrictInt, Field(ge=Suspension.NumTracksByAxl.min, le=Suspension.NumTracksByAxl.max)] = 2
@@ -67,6 +69,11 @@ class AxleSection(Section):
     tire: TireSection = Field(default_factory=TireSection)
 
     @property
+    def force_entries(self) -> dict[str, ForceEntry]:
+        # pydantic's isinstance is slow.
+        return {key: entry for key, entry in vars(self).items() if ForceEntry in type(entry).__mro__}
+
+    @property
     def has_path(self) -> bool:
         return not self.model_fields_set.isdisjoint(PATH_KEYS)
 
@@ -84,7 +91,7 @@ class LoadSection(PointSection):
     on: bool = False
 
 
-class BodySection(Section):
+class BodySection(Section, ReadByField):
     mass: Mass | None = None
     cg_position: Position | None = None
     cg_height: Annotated[float, in_range("m", 0, 10)] | None = None

@@ -9,10 +9,13 @@ from chassisfmu.vehicle.description import Axle
 from chassisfmu.vehicle.memo import parsed
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.schema import TIRE_KEYS, TireSection
+from chassisfmu.vehicle.steps import step
 from chassisfmu.vehicle.tires.property_file import TireFile, read_tire
 
 # These keys act through one of the file's scale factors.
 SCALED_KEYS = {"camber_stiffness": "LKYC", "pneumatic_trail": "LTR", "rolling_resistance": "LMY"}
+
+_Parameters = Mapping[str, float | list[float]]
 
 
 class _Options(NamedTuple):
@@ -23,6 +26,7 @@ class _Options(NamedTuple):
     beyond_ranges: str | None
 
 
+@step
 def merged(common: TireSection, own: TireSection) -> TireSection:
     """Return the axle's keys over the common ones. A file of its own goes before those too."""
     if own.file is not None:
@@ -30,13 +34,14 @@ def merged(common: TireSection, own: TireSection) -> TireSection:
     return common.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
 
 
-def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
-    """Complete the axle's tyre from its file, at the load that it was chosen for."""
+@step
+def completed_from_file(axle: Axle, common: TireSection, remarks: Remarks) -> tuple[TireSection, _Parameters] | None:
+    """Return the tyre's keys and the file's other parameters, at the load that the tyre was chosen for."""
     tire, place = axle.tire, f"{axle.place}.tire" if axle.given.tire.file else "tire"
     with remarks.at(place):
         _check_keys(tire)
         if tire.file is None:
-            return
+            return None
         options = _Options(tire.pressure, tuple(tire.coefficients.items()), tire.beyond_ranges)
         path, load = remarks.path.parent / tire.file, axle.design_tire_load
         file, parameters = parsed(_loaded, path, load=load, nominal_load=tire.nominal_load, options=options)
@@ -67,9 +72,9 @@ def read_tire_file(axle: Axle, common: TireSection, remarks: Remarks) -> None:
             | from_file
             | {key: value for key in TIRE_KEYS if (value := getattr(tire, key)) is not None}
         )
-        axle.tire = tire.model_copy(update=keys)
         known = {rule.parameter for rule in TIRE_KEYS.values()}
-        axle.tire_file = {name: value for name, value in parameters.items() if name not in known}
+        return tire.model_copy(update=keys), {name: value for name, value in parameters.items() if name not in known}
+    return None
 
 
 def _check_keys(tire: TireSection) -> None:
@@ -87,7 +92,7 @@ def _check_keys(tire: TireSection) -> None:
 
 def _loaded(
     path: Path, load: float | None, nominal_load: float | None, options: _Options
-) -> tuple[TireFile, Mapping[str, float | list[float]]]:
+) -> tuple[TireFile, _Parameters]:
     file = parsed(_read, path, options=options)
     return file, file.parameters(load or file.nominal_load, nominal_load)
 
