@@ -98,7 +98,7 @@ def test_one_powertrain_in_modelica_and_as_an_fmu(fmus, tmp_path, monkeypatch, c
     system = "examples/cosimulation/drive_cycle.toml"
     outputs = ["--output=powertrain.energy", "--output=car.vx"]
     assert main(["cosimulate", system, *outputs, "--out=cycle.csv", "--ssp=cycle.ssp"]) in (0, None)
-    assert "the result stands" in capsys.readouterr().err
+    assert "has converged" in capsys.readouterr().err
     assert pd.read_csv("cycle.csv")["powertrain.energy [J]"].iloc[-1] == pytest.approx(energy, rel=0.005)
     check_against_omsimulator(tmp_path / "cycle.ssp", ["powertrain.energy", "powertrain.torque[1]", "car.vx"], 10)
 
