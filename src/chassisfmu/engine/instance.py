@@ -79,7 +79,7 @@ def are_accepted(inputs: Sequence[Variable], values: Iterable[float]) -> bool:
     )
 
 
-def _check_whole(variable: Variable, values: np.ndarray) -> None:
+def check_whole(variable: Variable, values: np.ndarray) -> None:
     lowest, highest = (0, 1) if variable.type == "Boolean" else (-(2**31), 2**31 - 1)
     wrong = values[values != np.clip(values.round(), lowest, highest)]
     if len(wrong):
@@ -198,7 +198,7 @@ class Instance:
 
     def set(self, variable: Variable, value: float) -> None:
         if variable.type != "Real":
-            _check_whole(variable, np.array([value], float))
+            check_whole(variable, np.array([value], float))
         getattr(self.fmi, f"set{variable.type}")([variable.reference], [_CASTS[variable.type](value)])
 
     def set_states(self, states: Mapping[Variable, float]) -> None:
@@ -225,7 +225,7 @@ class Instance:
         self.fmi.enterInitializationMode()
         for variable, row in zip(drive.inputs, drive.starts, strict=True):
             if variable.type != "Real":
-                _check_whole(variable, row)
+                check_whole(variable, row)
             self.set(variable, row[0])
         self.fmi.exitInitializationMode()
 
