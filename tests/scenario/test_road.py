@@ -146,7 +146,7 @@ def test_a_bare_fmu_gets_the_same_road_and_driver(fmus, kind, stop_time):
     lift = chassisfmu.points([0, 0.01, 1.5, 1.51], [1, 0, 0, 1])
     options = {
         "inputs": [made, {"SuspForce[1]": step(500, at=0.1), "driver.lift": lift}],
-        "outputs": ["vx", "r", "TireFz", "DrvTrq", "StrgAng", "RoadHeight", "road.distance"],
+        "outputs": ["vx", "r", "TireFz", "DrvTrq", "StrgAng", "RoadHeight", "road.distance", "driver.off_path"],
         "parameters": {"Mb": 1500, "driver.max_acceleration": 1, "r0": 0},
         "speed": step(2, at=0.2, rise=1, offset=12),
     }

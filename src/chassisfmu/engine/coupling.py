@@ -8,13 +8,13 @@ from types import TracebackType
 from typing import Any
 
 import numpy as np
-from fmpy import fmi2
 
 from chassisfmu import cache
 from chassisfmu.engine import builds
 from chassisfmu.engine.driven_fmu import Build, SurroundedFmu, on_road
 from chassisfmu.engine.fmu import Fmu
-from chassisfmu.engine.instance import Instance
+from chassisfmu.engine.instance import Instance, check_whole
+from chassisfmu.engine.master import Link, Master, Port
 from chassisfmu.engine.outcome import RangeLeft
 from chassisfmu.errors import InputError
 from chassisfmu.fmi.variables import Variable
@@ -26,6 +26,7 @@ _INTERVAL = 1e-3  # s
 _STARTING_ROUNDS = 8  # The car settles on the road, which is looked up where that puts its wheels.
 _STEADY = 1e-3  # m/s² and rad/s²
 _BESIDE = 1 << 30  # added to the value references of the road's and the driver's variables
+_CAR, _SURROUNDINGS = "car", "surroundings"  # the master's components
 
 
 class CoupledFmu(SurroundedFmu):
@@ -57,41 +58,6 @@ def _surroundings() -> Build:
     return cache.remembered(key, lambda: pickle.loads(cache.stored(key, build)))
 
 
-class _Buffer:
-    """Some variables of an instance, with a buffer for their values."""
-
-    def __init__(self, instance: Instance, variables: Sequence[Variable]) -> None:
-        self._instance, self._count = instance, len(variables)
-        self._others = [(i, variable) for i, variable in enumerate(variables) if variable.type != "Real"]
-        self._reals: Any = [i for i, variable in enumerate(variables) if variable.type == "Real"]
-        count = len(self._reals)
-        references = (fmi2.fmi2ValueReference * count)(*(variables[i].reference % _BESIDE for i in self._reals))
-        buffer = (fmi2.fmi2Real * count)()
-        self._arguments = instance.fmi.component, references, count, buffer
-        self._orders = (fmi2.fmi2Integer * count)(*[1] * count)
-        self._values = np.frombuffer(buffer)
-        self._reals = np.array(self._reals, int) if self._others else slice(None)
-
-    def get(self) -> np.ndarray:
-        self._instance.fmi.fmi2GetReal(*self._arguments)
-        values = np.empty(self._count)
-        values[self._reals] = self._values
-        for position, variable in self._others:
-            values[position] = self._instance.get(variable)
-        return values
-
-    def set(self, values: np.ndarray) -> None:
-        self._values[:] = values[self._reals]
-        self._instance.fmi.fmi2SetReal(*self._arguments)
-        for position, variable in self._others:
-            self._instance.set(variable, values[position])
-
-    def set_slopes(self, slopes: np.ndarray) -> None:
-        self._values[:] = slopes[self._reals]
-        *first, buffer = self._arguments
-        self._instance.fmi.fmi2SetRealInputDerivatives(*first, self._orders, buffer)
-
-
 class CoupledInstance(Instance):
     """It is the car's instance, and passes on what belongs to the road and the driver."""
 
@@ -117,23 +83,28 @@ class CoupledInstance(Instance):
         return tuple(sorted(super().ranges_left() + self._beside.ranges_left(), key=lambda left: left.time))
 
     def set(self, variable: Variable, value: float) -> None:
-        if variable.reference < _BESIDE:
-            super().set(variable, value)
-        else:
-            self._beside.set(variable._replace(reference=variable.reference - _BESIDE), value)
+        component, own = _port(variable)
+        Instance.set(self if component == _CAR else self._beside, own, value)
 
     def initialise(self, drive: Drive, tolerance: float | None) -> None:
         for fmi in (self.fmi, self._beside.fmi):
             fmi.setupExperiment(tolerance, float(drive.times[0]), float(drive.times[-1]))
             fmi.enterInitializationMode()
-        self._connect(drive)
-        self._given[self._varying] = drive.starts[:, 0]
-        for _ in range(_STARTING_ROUNDS):
-            self._exchange()
+        driven = [_port(variable) for variable in drive.inputs]
+        self._master = Master({_CAR: self, _SURROUNDINGS: self._beside}, _links(self.fmu, self._beside.fmu, driven))
+        for variable, row in zip(drive.inputs, drive.starts, strict=True):
+            if variable.type != "Real":
+                check_whole(variable, row)
+        self._master.give(dict(zip(driven, drive.starts[:, 0], strict=True)))
+        self._settle()
         if self._beside.value("driver.starts_turning"):
             self._start_turning()
         for fmi in (self.fmi, self._beside.fmi):
             fmi.exitInitializationMode()
+
+    def _settle(self) -> None:
+        for _ in range(_STARTING_ROUNDS):
+            self._master.exchange()
 
     def _start_turning(self) -> None:
         """Find the sideslip and the steering of the steady turn. Of a built FMU's states, only those can be set."""
@@ -152,88 +123,62 @@ class CoupledInstance(Instance):
             self.set(lateral_speed, speed * math.tan(np.clip(unknowns[0], -1, 1)))
             self.set(heading, course - unknowns[0])
             self._beside.set(trim, unknowns[1])
-            for _ in range(_STARTING_ROUNDS):
-                self._exchange()
+            self._settle()
             return [self.value(rate) for rate in rates]
 
         found = root(unsteadiness, guess, method="lm", options={"eps": 1e-10})
         unsteadiness(found.x if np.abs(found.fun).max() < _STEADY else guess)
 
-    def _connect(self, drive: Drive) -> None:
-        """`_given` holds the user's part of the inputs: first the car's, then those of the driver."""
-        car, beside = self.fmu, self._beside.fmu
-        fed = {role: car.find(car.roles[role]) for role in FEEDS if role in car.roles}
-        inputs = [variable for variables in fed.values() for variable in variables]
-        inputs += [variable for variable in drive.inputs if variable not in inputs and variable.reference < _BESIDE]
-        own = [variable for variable in drive.inputs if variable not in inputs]
-        self._inputs = _Buffer(self, inputs)
-        self._given = np.append(self._inputs.get(), np.zeros(len(own)))
-        self._varying = [(inputs + own).index(variable) for variable in drive.inputs]
-
-        sensed = list(self._sensed())
-        read = list(dict.fromkeys(source for source, _ in sensed if source not in inputs))
-        self._read = _Buffer(self, read)
-        self._sensing = _Buffer(self._beside, [port for _, port in sensed] + own)
-        self._sources = [(read + inputs + own).index(source) for source in [source for source, _ in sensed] + own]
-
-        outputs = [variable for role in fed for variable in beside.find(FEEDS[role])]
-        self._feeding = _Buffer(self._beside, outputs)
-        self._weights = np.zeros((len(inputs), len(outputs)))
-        for role, variables in fed.items():
-            units = [np.eye(len(outputs))[outputs.index(variable)] for variable in beside.find(FEEDS[role])]
-            neutral = [float(role == "road_friction")] * len(variables)
-            for variable, weights in zip(variables, combined(role, neutral, units), strict=True):
-                self._weights[inputs.index(variable)] = weights
-        self._is_factor = np.array([variable in fed.get("road_friction", ()) for variable in inputs])
-        self._is_height = np.array([variable in fed.get("road_height", ()) for variable in inputs])
-
-    def _sensed(self) -> Iterator[tuple[Variable, Variable]]:
-        """Yield each variable of the car with an input that reads it."""
-        car, beside = self.fmu, self._beside.fmu
-        for name in dict.fromkeys(name.partition("[")[0] for name in beside.names("input")):
-            role = name.partition(f".{SENSED}")[2]
-            if role in car.roles:
-                ports = beside.find(name)
-                yield from zip(with_length(car.find(car.roles[role]), len(ports)), ports, strict=True)
-
-    def _exchange(self) -> np.ndarray:
-        """Return what the road and the driver feed into each of the car's inputs."""
-        self._sensing.set(np.append(self._read.get(), self._given)[self._sources])
-        fed = self._weights @ self._feeding.get()
-        given = self._given[: len(fed)]
-        self._inputs.set(np.where(self._is_factor, given * fed, given + fed))
-        return fed
-
     def run(self, drive: Drive, outputs: Sequence[Variable], hold: bool = False) -> np.ndarray:
-        """The road's height goes on within an interval as it did in the last, since holding it would smooth it."""
-        self.rows = rows = np.empty((len(outputs), len(drive.times)))
-        of_car = np.array([variable.reference < _BESIDE for variable in outputs], bool)
-        recorders = [
-            (chosen, _Buffer(instance, [outputs[i] for i in np.flatnonzero(chosen).tolist()]))
-            for instance, chosen in ((self, of_car), (self._beside, ~of_car))
-            if chosen.any()
-        ]
-        ends, times = drive.starts if hold else drive.ends, drive.times.tolist()
-        fed = self._exchange()
-        rising, slopes = np.zeros(len(fed)), np.zeros(len(self._given))
-        for n, time in enumerate(times):
-            for chosen, port in recorders:
-                rows[chosen, n] = port.get()
-            self.recorded = n + 1
-            if n == len(times) - 1:
-                break
-            if n and (drive.starts[:, n] != ends[:, n - 1]).any():
-                self._given[self._varying] = drive.starts[:, n]
-                self._exchange()
-            count = math.ceil((times[n + 1] - time) / _INTERVAL - 1e-6)
-            interval = (times[n + 1] - time) / count
-            slopes[self._varying] = (ends[:, n] - drive.starts[:, n]) / (times[n + 1] - time)
-            for part in range(count):
-                self._inputs.set_slopes(slopes[: len(fed)] + rising)
-                for fmi in (self.fmi, self._beside.fmi):
-                    fmi.fmi2DoStep(fmi.component, time + part * interval, interval, fmi2.fmi2True)
-                self._given[self._varying] = ends[:, n] - slopes[self._varying] * interval * (count - 1 - part)
-                before, fed = fed, self._exchange()
-                rising = self._is_height * (fed - before) / interval
+        intervals = np.diff(drive.times)
+        steps = np.ceil(intervals / _INTERVAL - 1e-6).clip(min=1)
+        recorded, driven = ([_port(variable) for variable in variables] for variables in (outputs, drive.inputs))
+        counts, ends = np.append(0, steps.cumsum()), drive.starts if hold else drive.ends
+        try:
+            self._master.run(recorded, drive.times, counts, intervals / steps, driven, drive.starts, ends)
+        finally:
+            self.rows, self.recorded = self._master.rows, self._master.rows.shape[1]
         self.fmi.terminate()
-        return rows
+        return self.rows
+
+
+def _port(variable: Variable) -> Port:
+    if variable.reference < _BESIDE:
+        return Port(_CAR, variable)
+    return Port(_SURROUNDINGS, variable._replace(reference=variable.reference - _BESIDE))
+
+
+def _links(car: Fmu, beside: Fmu, driven: Sequence[Port]) -> list[Link]:
+    """First to the road and the driver, and then back to the car. Of its inputs, they sense only the user's part."""
+    links = {port: Link(port, {}, port, is_ramped=port.component == _CAR) for port in driven}
+    links |= {link.target: link for link in _feeds(car, beside)}
+    sensing = [
+        Link(target, {}, source) if source in links else Link(target, {source: 1.0})
+        for source, target in _sensed(car, beside)
+    ]
+    return sorted([*sensing, *links.values()], key=lambda link: link.target.component == _CAR)
+
+
+def _sensed(car: Fmu, beside: Fmu) -> Iterator[tuple[Port, Port]]:
+    """Yield each variable of the car with an input that reads it."""
+    for name in dict.fromkeys(name.partition("[")[0] for name in beside.names("input")):
+        role = name.partition(f".{SENSED}")[2]
+        if role in car.roles:
+            targets = beside.find(name)
+            for source, target in zip(with_length(car.find(car.roles[role]), len(targets)), targets, strict=True):
+                yield Port(_CAR, source), Port(_SURROUNDINGS, target)
+
+
+def _feeds(car: Fmu, beside: Fmu) -> Iterator[Link]:
+    """The road's height goes on within a step as it did in the last, since holding it would smooth it."""
+    for role in FEEDS:
+        if role not in car.roles:
+            continue
+        targets = [Port(_CAR, variable) for variable in car.find(car.roles[role])]
+        sources = [Port(_SURROUNDINGS, variable) for variable in beside.find(FEEDS[role])]
+        is_factor = role == "road_friction"
+        # With a unit vector for each source, and nothing given, `combined` returns the weights.
+        weights = combined(role, [float(is_factor)] * len(targets), list(np.eye(len(sources))))
+        for target, row in zip(targets, weights, strict=True):
+            terms = {s: w for s, w in zip(sources, np.broadcast_to(row, len(sources)), strict=True) if w}
+            yield Link(target, terms, target, is_factor, is_ramped=True, is_extrapolated=role == "road_height")
