@@ -1,20 +1,21 @@
 """The co-simulation master. It steps several FMU instances, each at its own step, and passes their values on.
 
-This file lists the FMI calls of one step, and master.c makes them over and over.
+This file lists the FMI calls of one step, in the structs of master.c, which makes them over and over.
 """
 
 import ctypes
 import functools
-import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from ctypes import c_double, c_size_t, c_void_p
+from ctypes import POINTER, c_double, c_int, c_size_t, c_uint, c_void_p, pointer
 from importlib import resources
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from fmpy.fmi1 import FMICallException
 from fmpy.fmi2 import fmi2Error
+from numpy.typing import ArrayLike
 
 from chassisfmu.engine.instance import Instance
 from chassisfmu.fmi.native import compiler
@@ -22,33 +23,37 @@ from chassisfmu.fmi.native.case_library import loaded
 from chassisfmu.fmi.variables import Variable
 
 _GET, _SET, _SET_SLOPES, _STEP = range(4)
+_ACCESS = {_GET: "Get{}", _SET: "Set{}", _SET_SLOPES: "Set{}InputDerivatives"}  # with the variables' type
 _PATIENCE = 0.05  # s; between two calls of the loop Python can see Ctrl-C
 
-# The structs of master.c.
-_TERM = np.dtype([("slot", np.uintp), ("weight", float)])
-_LINK = np.dtype(
-    [(name, np.uintp) for name in ("terms", "term_count", "given_slot", "is_factor", "is_extrapolated")]
-    + [("last_sum", float)]
-)
+
+class _Signal(ctypes.Structure):
+    _fields_ = (("value", c_double), ("slope", c_double))
+
+
+class _Link(ctypes.Structure):
+    _fields_ = (
+        *(("signal", POINTER(_Signal)), ("sources", POINTER(POINTER(_Signal))), ("weights", POINTER(c_double))),
+        *(("is_factor", c_int), ("is_extrapolated", c_int), ("last_sum", c_double)),
+    )
 
 
 class _Call(ctypes.Structure):
     _fields_ = (
-        *((name, c_void_p) for name in ("function", "instance", "references", "slots", "links", "orders", "buffer")),
-        *((name, c_size_t) for name in ("kind", "count", "is_real", "period")),
+        *(("function", c_void_p), ("instance", c_void_p), ("buffer", POINTER(c_double))),
+        *(("references", POINTER(c_uint)), ("orders", POINTER(c_int)), ("links", POINTER(_Link))),
+        *((name, c_size_t) for name in ("component", "kind", "count", "is_real", "period")),
         ("own_step", c_double),
     )
 
 
-class _State(ctypes.Structure):
+class _Master(ctypes.Structure):
     _fields_ = (
-        *((name, c_void_p) for name in ("exchange", "ticks", "steps", "reads", "values", "slopes", "times", "counts")),
-        *((name, c_void_p) for name in ("step_sizes", "starts", "ends", "driven_slots", "recorded_slots", "rows")),
-        *((name, c_size_t) for name in ("sample_count", "driven_count", "recorded_count")),
-        *((name, c_size_t) for name in ("is_running", "step_count", "samples_taken")),
-        ("failed_call", ctypes.POINTER(_Call)),
-        ("non_finite_slot", c_size_t),
-        *((name, c_double) for name in ("time", "step", "last_step")),
+        *((name, POINTER(_Call)) for name in ("exchange", "ticks", "holds", "reads", "steps")),
+        *((name, POINTER(POINTER(_Signal))) for name in ("driven", "recorded")),
+        *((name, c_void_p) for name in ("times", "counts", "step_sizes", "start_rows", "end_rows", "recorded_rows")),
+        *((name, c_size_t) for name in ("sample_count", "samples_taken", "step_count")),
+        *(("failed_call", POINTER(_Call)), ("non_finite", c_void_p), ("time", c_double), ("step", c_double)),
     )
 
 
@@ -91,35 +96,26 @@ class Master:
         self, instances: Mapping[str, Instance], links: Sequence[Link], own_steps: Mapping[str, OwnStep] | None = None
     ) -> None:
         self._instances, self._links, self._own_steps = instances, links, own_steps or {}
-        self._kept: list[np.ndarray] = []  # all that C has the address of
-        # Slot 0 holds 0, for the links to which nothing is given.
-        given = dict.fromkeys(link.given for link in links if link.given)
-        self._given_slots = {port: slot for slot, port in enumerate(given, 1)}
-        self._read_slots: dict[Port, int] = {}
-        self._exchange = [call for batch in _batches(links) for call in self._passing_on(batch)]
-        self._values = np.zeros(self._slot_count)
-        self.give({port: instances[port.component].get(port.variable) for port in given})
-        self._state = _State(exchange=self._listed(self._exchange), values=self._address(self._values))
-        self._rows = np.empty((0, 0))
-
-    @property
-    def time(self) -> float:
-        """The last that all components have reached."""
-        return self._state.time
-
-    @property
-    def rows(self) -> np.ndarray:
-        """One for each recorded port, as far as the run went."""
-        return self._rows[:, : self._state.samples_taken]
+        self._given: dict[Port | None, _Signal] = defaultdict(_Signal)
+        self._read: dict[Port, _Signal] = defaultdict(_Signal)
+        self.give({port: instances[port.component].get(port.variable) for link in links if (port := link.given)})
+        exchange = []
+        for batch in _batches(links):
+            exchange += self._gets(source for link in batch for source in link.weights) + self._calls(_SET, batch)
+        self._state = _Master(exchange=_array(_Call, exchange))
+        self.rows = np.empty((0, 0))  # one for each recorded port, as far as the run went
+        self.time = 0.0  # the last that all components have reached
 
     def give(self, values: Mapping[Port, float]) -> None:
         """Set the user's part of inputs, before the run."""
-        self._values[[self._given_slots[port] for port in values]] = list(values.values())
+        for port, value in values.items():
+            self._given[port].value = value
 
     def exchange(self) -> dict[Port, float]:
         """Pass the values on once, before the run. Return the outputs that were read."""
-        self._check(_library().make_calls(ctypes.byref(self._state), c_void_p(self._state.exchange)))
-        return {port: float(self._values[slot]) for port, slot in self._read_slots.items()}
+        _library().make_calls(pointer(self._state), self._state.exchange)
+        self._check()
+        return {port: signal.value for port, signal in self._read.items()}
 
     def run(
         self,
@@ -128,113 +124,87 @@ class Master:
         counts: np.ndarray,
         step_sizes: np.ndarray,
         driven: Sequence[Port] = (),
-        starts: np.ndarray | Sequence[float] = (),
-        ends: np.ndarray | Sequence[float] = (),
+        starts: ArrayLike = (),
+        ends: ArrayLike = (),
     ) -> None:
         """Take a sample at each of the times, into `rows`. Raise ComponentFailure if the run ends early.
 
         counts, step_sizes: for each sample, how many steps lie before it, and the length of those that follow.
         driven: the given inputs that vary. Each has a row in `starts` and in `ends`, for its ramp after each sample.
         """
-        state = self._state
-        # A component with its own step is ahead of the others, but for the times when its step is due.
-        held = [port for port in recorded if port.component in self._own_steps]
-        ticking = [name for name in self._own_steps if _ticks_once_a_call(self._instances[name])]
-        state.ticks = self._listed([*self._ticks(ticking), *self._gets(held)])
-        state.steps = self._listed([*self._slopes(), *(self._step(n) for n in self._instances if n not in ticking)])
-        state.reads = self._listed(self._gets(port for port in recorded if port.component not in self._own_steps))
-        self._values = np.append(self._values, np.zeros(self._slot_count - len(self._values)))
-        self._rows = np.empty((len(recorded), len(times)))
-        state.values, state.slopes, state.rows, state.times, state.step_sizes, state.starts, state.ends = (
-            self._address(array)
-            for array in (self._values, np.zeros(self._slot_count), self._rows, times, step_sizes, starts, ends)
+        state, own_steps = self._state, self._own_steps
+        # These step before the others, and their outputs are passed on at once, as those of a sampled part are.
+        ticking = [name for name in own_steps if _ticks_once_a_call(self._instances[name])]
+        state.ticks = _array(_Call, (self._call(name, "DoStep", _STEP) for name in ticking))
+        # A component with its own step is ahead of the others between its steps, so it is read only at those.
+        state.holds = _array(_Call, self._gets(port for port in recorded if port.component in own_steps))
+        state.reads = _array(_Call, self._gets(port for port in recorded if port.component not in own_steps))
+        ramped = [link for link in self._links if link.is_ramped and link.target.variable.type == "Real"]
+        steps = [self._call(name, "DoStep", _STEP) for name in self._instances if name not in ticking]
+        state.steps = _array(_Call, self._calls(_SET_SLOPES, ramped) + steps)
+        state.driven = _pointers(self._given[port] for port in driven)
+        state.recorded = _pointers(self._read[port] for port in recorded)
+        rows = np.empty((len(recorded), len(times)))
+        arrays = [np.ascontiguousarray(array, float) for array in (times, counts, step_sizes, starts, ends, rows)]
+        state.times, state.counts, state.step_sizes, state.start_rows, state.end_rows, state.recorded_rows = (
+            array.ctypes.data for array in arrays
         )
-        state.counts = self._address(counts, np.uintp)
-        state.driven_slots = self._address([self._given_slots[port] for port in driven], np.uintp)
-        state.recorded_slots = self._address([self._read_slots[port] for port in recorded], np.uintp)
-        state.sample_count, state.driven_count, state.recorded_count = len(times), len(driven), len(recorded)
-        state.time, most_steps = times[0], 1
+        state.time, state.sample_count, most_steps = times[0], len(times), 1
         while state.samples_taken < len(times):
             began = perf_counter()
-            self._check(_library().continue_run(ctypes.byref(state), c_size_t(most_steps)))
+            _library().continue_run(pointer(state), c_size_t(most_steps))
             most_steps = 2 * most_steps if perf_counter() - began < _PATIENCE else max(most_steps // 2, 1)
+            self.rows, self.time = rows[:, : state.samples_taken], state.time
+            self._check()
 
-    def _check(self, has_succeeded: int) -> None:
-        if not has_succeeded:
+    def _check(self) -> None:
+        if self._state.failed_call:
             call = self._state.failed_call.contents
-            name = next(name for name, instance in self._instances.items() if instance.fmi.component == call.instance)
-            non_finite = next((p for p, slot in self._read_slots.items() if slot == self._state.non_finite_slot), None)
-            raise ComponentFailure(name, call.kind in (_SET, _SET_SLOPES), non_finite)
-
-    def _passing_on(self, batch: Sequence[Link]) -> list[_Call]:
-        calls = self._gets(source for link in batch for source in link.weights)
-        for (name, kind), targets in _grouped(link.target for link in batch).items():
-            calls.append(self._set(name, f"Set{kind}", _SET, [link for link in batch if link.target in targets]))
-        return calls
-
-    def _ticks(self, ticking: Sequence[str]) -> list[_Call]:
-        """These step before the others, and their outputs are passed on at once, as those of a sampled part are."""
-        if not ticking:
-            return []
-        any_tick = math.gcd(*(self._own_steps[name].period for name in ticking))
-        exchange = [_Call.from_buffer_copy(call) for call in self._exchange]
-        for call in exchange:
-            call.period = math.lcm(call.period, any_tick)
-        return [*map(self._step, ticking), *exchange]
-
-    def _slopes(self) -> list[_Call]:
-        ramped = [link for link in self._links if link.is_ramped and link.target.variable.type == "Real"]
-        by_component = {name: [link for link in ramped if link.target.component == name] for name in self._instances}
-        return [
-            self._set(n, "SetRealInputDerivatives", _SET_SLOPES, links) for n, links in by_component.items() if links
-        ]
+            name = list(self._instances)[call.component]
+            ports = {ctypes.addressof(signal): port for port, signal in self._read.items()}
+            raise ComponentFailure(name, call.kind in (_SET, _SET_SLOPES), ports.get(self._state.non_finite))
 
     def _gets(self, ports: Iterable[Port]) -> list[_Call]:
-        calls = []
-        for (name, kind), group in _grouped(ports).items():
-            call = self._call(name, f"Get{kind}", _GET, list(group))
-            slots = [self._read_slots.setdefault(port, self._slot_count) for port in group]
-            call.slots = self._address(slots, np.uintp)
-            calls.append(call)
-        return calls
+        return self._calls(_GET, [Link(port, {}) for port in dict.fromkeys(ports)])
 
-    def _set(self, name: str, function: str, kind: int, links: Sequence[Link]) -> _Call:
-        structs = []
+    def _calls(self, kind: int, links: Sequence[Link]) -> list[_Call]:
+        """Return a call for each component and type among the links' targets."""
+        groups = defaultdict(list)
         for link in links:
-            terms = self._address([(self._read_slots[port], weight) for port, weight in link.weights.items()], _TERM)
-            given_slot = self._given_slots[link.given] if link.given else 0
-            structs.append((terms, len(link.weights), given_slot, link.is_factor, link.is_extrapolated, 0.0))
-        call = self._call(name, function, kind, [link.target for link in links])
-        call.links, call.orders = self._address(structs, _LINK), self._address([1] * len(links), np.intc)
-        return call
+            groups[link.target.component, _ACCESS[kind].format(link.target.variable.type)].append(link)
+        return [self._call(name, function, kind, group) for (name, function), group in groups.items()]
 
-    def _step(self, name: str) -> _Call:
-        return self._call(name, "DoStep", _STEP, [])
-
-    def _call(self, name: str, function: str, kind: int, ports: Sequence[Port]) -> _Call:
+    def _call(self, name: str, function: str, kind: int, links: Sequence[Link] = ()) -> _Call:
         fmi, own_step = self._instances[name].fmi, self._own_steps.get(name, OwnStep(0.0, 1))
         return _Call(
             function=ctypes.cast(getattr(fmi.dll, f"fmi2{function}"), c_void_p),
             instance=fmi.component,
-            references=self._address([port.variable.reference for port in ports], np.uintc),
-            buffer=self._address(np.zeros(len(ports))),
+            buffer=(c_double * len(links))(),
+            references=_array(c_uint, (link.target.variable.reference for link in links)),
+            orders=_array(c_int, [1] * len(links)),
+            links=_array(_Link, (self._link(link, kind) for link in links)),
+            component=list(self._instances).index(name),
             kind=kind,
-            count=len(ports),
-            is_real=all(port.variable.type == "Real" for port in ports),
+            count=len(links),
+            is_real=all(link.target.variable.type == "Real" for link in links),
             period=own_step.period,
             own_step=own_step.length,
         )
 
-    @property
-    def _slot_count(self) -> int:
-        return 1 + len(self._given_slots) + len(self._read_slots)
+    def _link(self, link: Link, kind: int) -> _Link:
+        signal = self._read[link.target] if kind == _GET else self._given[link.given]
+        sources, weights = _pointers(self._read[port] for port in link.weights), _array(c_double, link.weights.values())
+        return _Link(pointer(signal), sources, weights, link.is_factor, link.is_extrapolated)
 
-    def _listed(self, calls: Sequence[_Call]) -> int:
-        return self._address(np.frombuffer(b"".join(map(bytes, [*calls, _Call()])), np.uint8).copy(), np.uint8)
 
-    def _address(self, items: object, dtype: np.dtype | type = float) -> int:
-        self._kept.append(np.ascontiguousarray(items, dtype))
-        return self._kept[-1].ctypes.data
+def _array(item_type: Any, items: Iterable[object]) -> Any:
+    """Return a C array that ends with an item of zeros. It keeps alive whatever its items point to."""
+    items = list(items)
+    return (item_type * (len(items) + 1))(*items)
+
+
+def _pointers(signals: Iterable[_Signal]) -> Any:
+    return _array(POINTER(_Signal), map(pointer, signals))
 
 
 def _ticks_once_a_call(instance: Instance) -> bool:
@@ -252,14 +222,6 @@ def _batches(links: Sequence[Link]) -> list[list[Link]]:
             batches.append([])
         batches[-1].append(link)
     return batches
-
-
-def _grouped(ports: Iterable[Port]) -> dict[tuple[str, str], dict[Port, None]]:
-    """Group the ports by component and type, each of them once."""
-    groups: dict[tuple[str, str], dict[Port, None]] = {}
-    for port in ports:
-        groups.setdefault((port.component, port.variable.type), {})[port] = None
-    return groups
 
 
 @functools.cache
