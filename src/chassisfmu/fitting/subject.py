@@ -40,8 +40,8 @@ class Subject:
     def is_correction(self, name: str) -> bool:
         return looks_like_correction(name) and name.rpartition(".")[0] in self.channel_units
 
-    def number_at(self, dotted: str) -> tuple[float, str, float, float]:
-        """Return a number of the vehicle file, its unit and its limits."""
+    def number_at(self, dotted: str) -> tuple[float, str, float, float, tuple[float, float] | None]:
+        """Return a number of the vehicle file, its unit, its limits, and any range that is usual for it."""
         from chassisfmu.vehicle import load
         from chassisfmu.vehicle.file.stated_numbers import number_at
 

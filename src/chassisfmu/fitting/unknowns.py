@@ -66,7 +66,8 @@ def unknowns_of(free: Free, subject: Subject, replays: Sequence[Replay]) -> list
         elif looks_like_correction(name) and name not in subject.fmu:
             raise InputError(f"{name}: names no channel; they are {', '.join(subject.channel_units)}")
         elif subject.vehicle and split_overrides(subject.source, {name: None})[1]:
-            found.append(_unknown(name, stated, *subject.number_at(name)))
+            start, unit, low, high, usual = subject.number_at(name)
+            found.append(_unknown(name, usual if stated is None else stated, start, unit, low, high))
         else:
             found += _parameters(name, stated, subject)
     for index, unknown in enumerate(found):

@@ -10,6 +10,7 @@ from chassisfmu.vehicle.curves.elements import Element
 from chassisfmu.vehicle.curves.motion_ratios import Linkage
 from chassisfmu.vehicle.curves.paths import MeasuredPath
 from chassisfmu.vehicle.curves.steer_maps import SteerMap
+from chassisfmu.vehicle.linkages.poses import Mechanism
 from chassisfmu.vehicle.steps import ReadByField
 
 
@@ -26,6 +27,7 @@ class Axle(ReadByField):
     sprung_load: float | None = None  # N on one wheel's spring
     design_load: float | None = None  # the same, as the file itself has it: with no load on, and no weight overridden
     design_tire_load: float | None = None
+    mechanism: Mechanism | None = None  # from hardpoints, which then give its linkages, angles and path too
     spring: Element | None = None
     damper: Element | None = None
     stops: list[Element] = field(default_factory=list)

@@ -16,6 +16,8 @@ from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_p
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.file import weight
+from chassisfmu.vehicle.linkages import axles as linkage_axles
+from chassisfmu.vehicle.linkages import rig
 from chassisfmu.vehicle.memo import read_entry
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.steps import step
@@ -29,10 +31,12 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
-    axles = [replace(_read_axle(number, given, file.tire, remarks)) for number, given in enumerate(file.axle, 1)]
+    rack = file.steering and file.steering.rack_travel
+    axles = [replace(_read_axle(number, given, file.tire, rack, remarks)) for number, given in enumerate(file.axle, 1)]
     name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
     vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity)
     _check_positions(vehicle, remarks)
+    linkage_axles.check_directions(axles, remarks)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)
@@ -42,6 +46,8 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
         _report_slow_damper(axle, remarks)
         if completed := tire_entries.completed_from_file(axle, file.tire, remarks):
             axle.tire, axle.tire_file = completed
+        if axle.mechanism and axle.tire.radius:
+            axle.path = rig.wheel_path(axle.mechanism, axle.tire.radius)
     if designed is not file:
         vehicle = replace(vehicle, design=_as_designed(vehicle, designed))
     _check_paths_and_shares(vehicle, remarks)
@@ -146,14 +152,17 @@ def _travel_ends(axle: Axle) -> Iterator[tuple[str, Ends]]:
 
 
 @step
-def _read_axle(number: int, given: schema.AxleSection, common_tire: schema.TireSection, remarks: Remarks) -> Axle:
+def _read_axle(
+    number: int, given: schema.AxleSection, common_tire: schema.TireSection, rack_travel: float | None, remarks: Remarks
+) -> Axle:
     tire = tire_entries.merged(common_tire, given.tire)
     axle = Axle(number, given, tire, steered=number == 1 if given.steered is None else given.steered)
     given = axle.given = _with_design_ratios(axle, remarks)
+    axle.angles, axle.steering_lift = _read_angles(axle, remarks)
+    linkage_axles.take_hardpoints(axle, rack_travel, remarks)
     axle.spring = _read_spring(axle, remarks)
     axle.damper = _read_damper(axle, remarks)
     axle.stops = _read_stops(axle, remarks)
-    axle.angles, axle.steering_lift = _read_angles(axle, remarks)
     axle.path = _read_path(axle, remarks)
     if given.spring and (absent := [name for name in ANGLES if name not in axle.angles]):
         remarks.assume(f"{axle.place}.kinematics", f"no {', '.join(absent)} given, so zero")

@@ -12,6 +12,7 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.models import MODELS
 from chassisfmu.vehicle.file.document import NAMED_SECTIONS, Document, inner_section
 from chassisfmu.vehicle.schema import Section, VehicleFile
+from chassisfmu.vehicle.schema.hardpoints import COORDINATES
 
 Steps = Sequence[str | int]  # keys, and positions from 0
 
@@ -27,7 +28,7 @@ def with_overrides(path: Path, document: Document, overrides: Mapping[str, objec
         plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
         try:
             _check_name(document, dotted, overrides)
-            document = _with(document, steps_of(dotted), plain, VehicleFile)
+            document = _with(document, steps_in(document, dotted), plain, VehicleFile)
         except LookupError as error:
             raise InputError(f"{path}: cannot set {dotted}: {error.args[0]}") from None
     return document
@@ -39,7 +40,7 @@ def check_names(path: Path, document: Document, paths: Collection[str]) -> None:
         try:
             _check_name(document, dotted, paths)
             _check_keys(dotted)
-            _with(document, steps_of(dotted), None, VehicleFile)
+            _with(document, steps_in(document, dotted), None, VehicleFile)
         except LookupError as error:
             raise InputError(f"{path}: cannot set {dotted}: {error.args[0]}") from None
 
@@ -82,6 +83,24 @@ def _parts(dotted: str) -> list[str]:
 
 def steps_of(dotted: str) -> Steps:
     return [int(part) - 1 if part.isdecimal() else part for part in _parts(dotted)]
+
+
+def coordinate_at(steps: Steps) -> tuple[int, str, int] | None:
+    """Return the axle, the point and the axis if a path leads to a hardpoint's coordinate: 1, 2, 3 or x, y, z."""
+    match steps:
+        case ["axle", int(axle), "hardpoints", "points", str(point), axis] if axis in (0, 1, 2, *COORDINATES):
+            return axle, point, axis if isinstance(axis, int) else COORDINATES.index(axis)
+    return None
+
+
+def steps_in(document: Document, dotted: str) -> Steps:
+    """A hardpoint is a list in the document or, if it comes from a table, takes single coordinates by name."""
+    steps = steps_of(dotted)
+    if (found := coordinate_at(steps)) is None:
+        return steps
+    axle, point, axis = found
+    is_list = _holds(document, f"axle.{axle + 1}.hardpoints.points.{point}.1")
+    return [*steps[:-1], axis if is_list else COORDINATES[axis]]
 
 
 def _holds(node: Any, dotted: str) -> bool:

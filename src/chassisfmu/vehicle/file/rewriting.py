@@ -15,7 +15,7 @@ from chassisfmu.files.units import split_quantity
 from chassisfmu.vehicle.derive.wheel_paths import anti_effects_now
 from chassisfmu.vehicle.description import MissingError
 from chassisfmu.vehicle.file.document import inner_section, read_document
-from chassisfmu.vehicle.file.overrides import changed_conditions, steps_of
+from chassisfmu.vehicle.file.overrides import changed_conditions, steps_in
 from chassisfmu.vehicle.file.stated_numbers import declared_at
 from chassisfmu.vehicle.loading import load
 from chassisfmu.vehicle.schema import Section, VehicleFile
@@ -67,7 +67,7 @@ def _design_loads(original: Path, overrides: Mapping[str, object]) -> dict[str, 
 
 
 def _set(node: Any, dotted: str, value: object) -> None:
-    *steps, last = steps_of(dotted)
+    *steps, last = steps_in(node, dotted)
     section: type[Section] | None = VehicleFile
     for step in steps:
         if isinstance(step, str):

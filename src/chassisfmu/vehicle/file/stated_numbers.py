@@ -6,12 +6,16 @@ from typing import NamedTuple, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from chassisfmu.errors import InputError, suggestion
+from chassisfmu.files import factor
 from chassisfmu.vehicle.derive.tires import tire_value
 from chassisfmu.vehicle.description import Description, MissingError
 from chassisfmu.vehicle.file.document import inner_section
-from chassisfmu.vehicle.file.overrides import Steps, steps_of
+from chassisfmu.vehicle.file.overrides import Steps, coordinate_at, steps_of
 from chassisfmu.vehicle.loading import Vehicle
 from chassisfmu.vehicle.schema import TIRE_KEYS, InRange, Section, TireKey, VehicleFile
+from chassisfmu.vehicle.schema.hardpoints import MAX_COORDINATE
+
+_USUAL_MOVE = 0.025  # m, of a hardpoint
 
 
 class StatedNumber(NamedTuple):
@@ -19,6 +23,7 @@ class StatedNumber(NamedTuple):
     unit: str
     low: float
     high: float
+    usual: tuple[float, float] | None = None  # a range to search, where the value's size says nothing of that
 
 
 def number_at(vehicle: Vehicle, dotted: str) -> StatedNumber:
@@ -26,6 +31,8 @@ def number_at(vehicle: Vehicle, dotted: str) -> StatedNumber:
     place, steps = f"{vehicle.path}: {dotted}", steps_of(dotted)
     if steps[0] in vehicle.configurations or steps[0] in vehicle.left_out:
         raise InputError(f"{place}: name a model's own parameter without the model, like {dotted.partition('.')[2]}")
+    if coordinate := coordinate_at(steps):
+        return _coordinate(place, vehicle.description, *coordinate)
     try:
         section, _ = _declaration(steps)
     except LookupError as error:
@@ -41,6 +48,16 @@ def number_at(vehicle: Vehicle, dotted: str) -> StatedNumber:
     if not isinstance(value, int | float):
         raise InputError(f"{place}: has no value to start from; give it one in the file, or among the parameters")
     return StatedNumber(float(value), declared.unit or "1", declared.low, declared.high)
+
+
+def _coordinate(place: str, vehicle: Description, axle: int, point: str, axis: int) -> StatedNumber:
+    """It is in the unit and the axes of its own file."""
+    entry = vehicle.axles[axle].given.hardpoints if 0 <= axle < len(vehicle.axles) else None
+    if entry is None or point not in entry.points:
+        raise InputError(f"{place}: there is no such point" + (f"; {suggestion(point, entry.points)}" if entry else ""))
+    value, unit = float(entry.points[point][axis] or 0), entry.unit or "m"
+    most, move = (length / factor(unit, "m") for length in (MAX_COORDINATE, _USUAL_MOVE))
+    return StatedNumber(value, unit, -most, most, (value - move, value + move))
 
 
 def declared_at(dotted: str) -> InRange | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from chassisfmu.errors import InputError, suggestion
+from chassisfmu.errors import InputError
 from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.linkages import topologies
 from chassisfmu.vehicle.linkages.poses import MIRROR, Mechanism
@@ -20,12 +20,8 @@ def assemble(kind: str, points: Mapping[str, Vector], holders: Mapping[str, str]
     dampers = {f"damper_{end}": points[f"spring_{end}"] for end in ("body", "wheel") if f"spring_{end}" in points}
     complete = {**dampers, **points}
     needed = list(dict.fromkeys(name.removeprefix(RIGHT) for name in topology.points))
-    unused = [name for name in needed if name not in points] or needed
-    problems = [f"a {kind} has no point {name}; {suggestion(name, unused)}" for name in points if name not in needed]
     if missing := [name for name in needed if name not in complete and not name.startswith("damper")]:
-        problems.append(f"a {kind} needs these points too: {', '.join(missing)}")
-    if problems:
-        raise InputError(*problems)
+        raise InputError(f"a {kind} needs these points too: {', '.join(missing)}")
     return Mechanism(kind, Solver(topology, complete | {RIGHT + name: at * MIRROR for name, at in complete.items()}))
 
 

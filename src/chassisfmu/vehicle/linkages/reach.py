@@ -11,6 +11,7 @@ from chassisfmu.vehicle.linkages.poses import Mechanism
 from chassisfmu.vehicle.linkages.solver import Solver
 
 _USUAL_RADII = (0.3, 0.4)  # m. The lengths below are for such a wheel, and in proportion for others.
+_RADIUS_PER_TRACK = 0.2  # where the file states no radius
 _USUAL_TRAVEL = 0.1
 _COUPLED_TRAVEL = 0.14  # as bounce and roll add up
 _PAST_A_STOP = 0.025
@@ -36,7 +37,7 @@ class Wanted(NamedTuple):
     bump: float | None
     rack: float | None
     is_steered: bool
-    radius: float
+    radius: float | None  # of the tyre
 
 
 class _Sweeps:
@@ -98,16 +99,17 @@ class _Sweeps:
         return f"the {link.name} ({link.inner.point} to {link.outer.point})"
 
 
-def bounded(mechanism: Mechanism, wanted: Wanted) -> Mechanism:
+def bounded(mechanism: Mechanism, wanted: Wanted, axes_advice: str) -> Mechanism:
     """Return the mechanism with its ends and its rack's direction, or raise InputError."""
     solver = mechanism.solver
     _check_design_position(solver)
     nudged = mechanism.poses([-_NUDGE, _NUDGE, 0, 0], [-_NUDGE, _NUDGE, 0, 0], [0, 0, -_NUDGE, _NUDGE])
     ratios = {
-        component: _design_ratio(component, getattr(nudged, f"{component}_length")[:2, 0])
+        component: _design_ratio(component, getattr(nudged, f"{component}_length")[:2, 0], axes_advice)
         for component in ("spring", "damper")
     }
-    size = wanted.radius / np.clip(wanted.radius, *_USUAL_RADII)
+    radius = wanted.radius or _RADIUS_PER_TRACK * 2 * abs(solver.points["wheel_centre"][1])
+    size = radius / np.clip(radius, *_USUAL_RADII)
     usual = size * (_COUPLED_TRAVEL if mechanism.is_coupled else _USUAL_TRAVEL)
     stops = (wanted.rebound, wanted.bump)
     needed = np.array([max(stop or 0, size * _LEAST_TRAVEL) for stop in stops])
@@ -145,12 +147,13 @@ def _idle_link(solver: Solver) -> str:
     return f"check the points of the {' and the '.join(names)}"
 
 
-def _design_ratio(component: str, lengths: Vector) -> float:
+def _design_ratio(component: str, lengths: Vector, axes_advice: str) -> float:
     ratio = float(lengths[0] - lengths[1]) / (2 * _NUDGE)
     if ratio < _LEAST_RATIO:
         raise InputError(
             f"the {component} must shorten as the wheel rises, but its motion ratio is {ratio:.2f}; "
-            f"check {component}_body, {component}_wheel and {component}_on, and that z counts as the axes say"
+            f"check {component}_body, {component}_wheel and {component}_on. "
+            f"Or the linkage lies upside down: {axes_advice}"
         )
     return ratio
 

@@ -161,3 +161,13 @@ def with_knuckles(topology: Topology, is_dragged_on_left: bool) -> Topology:
     drag_link = Link("drag link", End("rack", "drag_inner"), End(left if is_dragged_on_left else right, "drag_outer"))
     joints, links = (*topology.joints, *kingpins), (*topology.links, tie_rod, drag_link)
     return replace(topology, joints=joints, links=links, carriers=knuckles)
+
+
+def possible_points(kind: str) -> list[str]:
+    """Return the name of each point that a type can have."""
+    topology = TOPOLOGIES[kind]
+    if kind == "solid":
+        topology = with_knuckles(with_axle_links(topology, range(1, MOST_AXLE_LINKS + 1)), True)
+    elif len(topology.carriers) == 1:
+        topology = with_rocker(topology, "upright")
+    return [name for name in topology.points if not name.startswith(RIGHT)]

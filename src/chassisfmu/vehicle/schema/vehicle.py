@@ -13,6 +13,7 @@ from pydantic import (
 from chassisfmu.modelling import Names
 from chassisfmu.models.parts.loads import MAX_LOADS
 from chassisfmu.models.parts.suspension import Suspension
+from chassisfmu.vehicle.schema.hardpoints import HardpointsSection
 from chassisfmu.vehicle.schema.quantities import (
     AntiEffect,
     Force,
@@ -58,6 +59,7 @@ class AxleSection(Section, ReadByField):
     bump_stop: StopEntry | None = None
     rebound_stop: StopEntry | None = None
     anti_roll_bar: BarEntry | None = None
+    hardpoints: HardpointsSection | None = None
     kinematics: KinematicsEntry | None = None
     wheel_path: PathEntry | None = None
     roll_centre_height: Annotated[float, in_range("m", -2, 2)] | None = None
@@ -75,7 +77,7 @@ class AxleSection(Section, ReadByField):
 
     @property
     def has_path(self) -> bool:
-        return not self.model_fields_set.isdisjoint(PATH_KEYS)
+        return self.hardpoints is not None or not self.model_fields_set.isdisjoint(PATH_KEYS)
 
 
 class PointSection(Section):

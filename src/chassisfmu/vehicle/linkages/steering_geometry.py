@@ -1,0 +1,73 @@
+"""The steering axis and the Ackermann, from poses alone. So they hold for a virtual kingpin too."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chassisfmu.vehicle.linkages.poses import Poses
+
+_NUDGE = 1e-4  # m
+_COUPLED = 1e-3  # the least that the left spring's length changes per travel of the right wheel
+
+
+class Kinematics(Protocol):
+    @property
+    def rack_end(self) -> float: ...
+
+    def poses(self, left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> Poses: ...
+
+
+class SteeringAxis(NamedTuple):
+    """Of the left wheel, at the design position."""
+
+    inclination: float  # top inboard
+    caster: float  # top rearwards
+    scrub_radius: float  # how far outboard of the axis the patch lies, on the road
+    trail: float  # how far behind it
+    steer_per_rack: float  # rad/m, the mean of both wheels
+
+
+def steering_axis(kinematics: Kinematics, radius: float) -> SteeringAxis:
+    """Return the axis that the rack turns the carrier about."""
+    nudges = _NUDGE * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # of left, right and rack
+    poses = kinematics.poses(*nudges.T)
+    design = poses.rotation[0, 0]
+    turning, shifts, lengths, steers = (
+        (values[1:4] - values[4:]) / (2 * _NUDGE)
+        for values in (poses.rotation[:, 0] @ design.T, poses.centre[:, 0], poses.spring_length, poses.steer)
+    )
+    spins = turning[:, [2, 0, 1], [1, 2, 0]]
+
+    # The rig holds the wheel centres' heights, so the suspension moves as well. That share is taken out.
+    if abs(lengths[1, 0]) > _COUPLED:  # A solid axle stands still if its springs do.
+        shares = np.append(np.linalg.solve(lengths[:2].T, -lengths[2]), 1)
+    else:  # In a pure turn the centre moves square to the axis.
+        along = spins @ shifts.T
+        roots = np.roots([along[0, 0], along[0, 2] + along[2, 0], along[2, 2]]).real
+        shares = np.array([min(roots, key=abs, default=0.0), 0, 1])
+    spin, shift = shares @ spins, shares @ shifts
+
+    down = spin * np.sign(spin[2])
+    on_axis = np.cross(spin, shift) / (spin @ spin)  # from the wheel centre
+    on_road = on_axis + down * (radius - on_axis[2]) / down[2]
+    patch = radius * design[:, 2] / design[2, 2]
+    return SteeringAxis(
+        inclination=float(np.arctan2(-down[1], down[2])),
+        caster=float(np.arctan2(down[0], down[2])),
+        scrub_radius=float(on_road[1] - patch[1]),
+        trail=float(on_road[0] - patch[0]),
+        steer_per_rack=float(steers[2].mean()),
+    )
+
+
+def full_lock(kinematics: Kinematics) -> tuple[float, float]:
+    """Return how far the outer and the inner wheel turn, with the rack at its end."""
+    straight, locked = kinematics.poses(np.zeros(2), np.zeros(2), np.array([0, kinematics.rack_end])).steer
+    outer, inner = locked - straight
+    return float(outer), float(inner)
+
+
+def ackermann(outer: float, inner: float, track: float, wheelbase: float) -> float:
+    """Return 1 if both wheels roll about one point on the rear axle's line, and 0 if they stay parallel."""
+    return float((1 / np.tan(outer) - 1 / np.tan(inner)) * wheelbase / track)
