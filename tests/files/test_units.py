@@ -6,6 +6,7 @@ import pytest
 
 from chassisfmu.files import UnitError, to_si
 from chassisfmu.files.titles import split_title
+from chassisfmu.files.units import PINTS_ANSWERS, _ask_pint
 
 POUND_FORCE, INCH, DEGREE = 4.4482216152605, 0.0254, math.pi / 180
 
@@ -86,6 +87,10 @@ def test_what_is_not_clearly_that_quantity_is_refused(text, unit):
 )
 def test_titles(title, name, unit):
     assert split_title(title) == (name, unit)
+
+
+def test_the_commonest_units_are_pints_to_the_bit():
+    assert {name: _ask_pint(name) for name in PINTS_ANSWERS} == PINTS_ANSWERS
 
 
 def test_a_later_process_converts_alike_without_pint():

@@ -71,6 +71,22 @@ _ADAMS_WORDS = {
     "kpa": "kPa",
     "mpa": "MPa",
 }
+# Pint takes half a second to start. So its answers for the commonest units stand here, and the others are kept on disk.
+_FORCE = {"gram": 1.0, "meter": 1.0, "second": -2.0}
+PINTS_ANSWERS = {
+    name: (size, dimension)
+    for dimension, sizes in (
+        ({"meter": 1.0}, {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "inch": 0.0254}),
+        ({"second": 1.0}, {"s": 1.0, "ms": 1e-3, "hour": 3600.0}),
+        ({"radian": 1.0}, {"radian": 1.0, "degree": math.pi / 180}),
+        ({"gram": 1.0}, {"kg": 1e3}),
+        (_FORCE, {"N": 1e3, "kN": 1e6, "kgf": 9806.65, "lbf": 4448.221615260501}),
+        (_FORCE | {"meter": 2.0}, {"N*m": 1e3}),
+        (_FORCE | {"meter": -1.0}, {"Pa": 1e3, "kPa": 1e6, "bar": 1e8}),
+        ({}, {"percent": 1e-2}),
+    )
+    for name, size in sizes.items()
+}
 _ALSO_NAMES = ("h", "min")  # a height, a minimum
 _NO_UNIT = ("", "-", "1")
 _TOKEN = re.compile(r"""([^\W\d_]+|[°%"'\u2032]|^1(?=/))(?:(?:\^|\*\*)?(-?\d)(?!\d))?|([/()])|[ *.·⋅-]""")
@@ -194,7 +210,8 @@ def _readings(spelling: str) -> Iterator[tuple[float, Dimension]]:
 
 @functools.lru_cache(maxsize=1024)
 def _root(name: str) -> tuple[float, Dimension]:
-    """Pint takes half a second to start, so its answers are kept on disk."""
+    if name in PINTS_ANSWERS:
+        return PINTS_ANSWERS[name]
     key = cache.key_of("unit", cache.installation(), name)
     size, dimension = json.loads(cache.stored(key, lambda: json.dumps(_ask_pint(name)).encode()))
     return size, dimension
