@@ -19,7 +19,7 @@ _BYTES_PER_FILE_BYTE = 4  # about what a file takes once it is parsed
 def parsed(read: Callable[..., Parsed], path: Path, **options: Hashable) -> Parsed:
     """Return `read(path, **options)`. Callers must not change it."""
     key = (read, path, _version(path), *options.items())
-    return cache.remembered(key, lambda: read(path, **options), _BYTES_PER_FILE_BYTE * path.stat().st_size)
+    return cache.remembered(key, lambda: read(path, **options), lambda _: _BYTES_PER_FILE_BYTE * path.stat().st_size)
 
 
 def read_entry(
@@ -59,6 +59,7 @@ def _files(entry: BaseModel) -> Iterator[str]:
             yield value
 
 
+@step
 def _version(path: Path) -> str:
     check_file(path)
     return cache.file_version(path)

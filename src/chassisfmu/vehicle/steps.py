@@ -7,10 +7,11 @@ What is not marked always runs, so marking is a matter of speed alone.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from chassisfmu.vehicle.remarks import Remarks
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MOST_COMPARED_VALUES = 10_000  # A larger array is the same only as itself.
+_PATH = type(Path())
 _STATE = ("__dict__", "__pydantic_fields_set__")
 
 
@@ -32,8 +34,8 @@ class History:
     """What the steps read and returned for one vehicle."""
 
     def __init__(self) -> None:
-        self.calls: dict[Hashable, list[_Call]] = defaultdict(list)
-        self.kept: dict[Hashable, Any] = {}
+        self.calls: dict[object, list[_Call]] = defaultdict(list)
+        self.kept: dict[object, Any] = {}
         self.is_recording = True
 
     @contextmanager
@@ -80,13 +82,13 @@ def step(function: Function) -> Function:
     return cast(Function, run)
 
 
-def keep(key: Hashable, make: Callable[[], object]) -> None:
+def keep(key: object, make: Callable[[], object]) -> None:
     """Keep something for the variants, for work that can redo a part of itself."""
     if (history := _history.get()) and history.is_recording and key not in history.kept:
         history.kept[key] = make()
 
 
-def kept(key: Hashable) -> Any:
+def kept(key: object) -> Any:
     history = _history.get()
     return history.kept.get(key) if history else None
 
@@ -95,23 +97,30 @@ def same(one: Any, other: Any) -> bool:
     """Tell whether two values are certain to be alike to the bit."""
     if one is other:
         return True
-    kind = type(one)
+    kind: type = type(one)
     if kind is not type(other):
         return False
-    if isinstance(one, float):
-        return one == other and math.copysign(1, one) == math.copysign(1, other)
-    if kind in (str, int, set):
+    if kind is float or kind is np.float64:
+        return one == other and (one != 0 or math.copysign(1, one) == math.copysign(1, other))
+    if kind is int or kind is str or kind is set or kind is _PATH:
         return one == other
     if kind is np.ndarray:
-        is_comparable = one.size <= _MOST_COMPARED_VALUES and (one.shape, one.dtype) == (other.shape, other.dtype)
+        is_comparable = one.size <= _MOST_COMPARED_VALUES and one.shape == other.shape and one.dtype == other.dtype
         return is_comparable and one.tobytes() == other.tobytes()
-    if isinstance(one, list | tuple):
-        return len(one) == len(other) and all(map(same, one, other))
+    if kind is list or kind is tuple:
+        return len(one) == len(other) and _are_same(one, other)
     if kind is dict:
-        return list(one) == list(other) and all(map(same, one.values(), other.values()))
-    if isinstance(one, BaseModel):
+        return list(one) == list(other) and _are_same(one.values(), other.values())
+    if BaseModel in kind.__mro__:  # pydantic's isinstance is slow.
         return one.model_fields_set == other.model_fields_set and same(vars(one), vars(other))
     return False
+
+
+def _are_same(ones: Iterable[Any], others: Iterable[Any]) -> bool:
+    for one, other in zip(ones, others):  # noqa: B905, SIM110 (each would double the time)
+        if one is not other and not same(one, other):
+            return False
+    return True
 
 
 class _Call(NamedTuple):
@@ -124,6 +133,7 @@ class _Fields(dict[str, Any]):
     """What was read of one object, by field."""
 
     is_closed = False
+    section: object = None  # the object itself, if it is a section, which cannot change
 
 
 class _Axles(list[_Fields]):
@@ -132,8 +142,8 @@ class _Axles(list[_Fields]):
 
 def _holds(read: Any, value: Any) -> bool:
     if type(read) is _Fields:
-        if value is None:
-            return False
+        if value is None or value is read.section:
+            return value is not None
         for name, inner in read.items():
             now = getattr(value, name)
             if now is not inner and not _holds(inner, now):
@@ -169,6 +179,7 @@ def _watched(value: Any, watches: list[_Fields]) -> tuple[Any, Any]:
     if not isinstance(value, ReadByField):
         return value, value
     fields, seen = _Fields(), {}
+    fields.section = value if isinstance(value, BaseModel) else None
     watches.append(fields)
 
     def read(name: str) -> Any:
@@ -178,7 +189,8 @@ def _watched(value: Any, watches: list[_Fields]) -> tuple[Any, Any]:
             fields[name], seen[name] = _watched(getattr(value, name), watches)
         return seen[name]
 
-    stand_in = object.__new__(_stand_in_class(value.__class__))
+    kind: type = value.__class__
+    stand_in: Any = object.__new__(_stand_in_class(kind))
     object.__setattr__(stand_in, "_watch", (value, read))
     return fields, stand_in
 

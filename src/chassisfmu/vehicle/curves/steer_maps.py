@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,7 +45,7 @@ class SteerMap:
     def line(cls, static: float, rate: float) -> "SteerMap":
         return cls(np.zeros(1), (Curve.line(rate, TRAVEL_REACH, static),))
 
-    @property
+    @cached_property
     def travel_ends(self) -> Ends:
         """The travel that every sweep covers."""
         return overlap(*(sweep.ends for sweep in self.points))

@@ -83,7 +83,8 @@ def _with_valid_sections(node: Any, earlier: Any, validated: Any) -> Any:
         return list(map(_with_valid_sections, node, earlier, validated)) if isinstance(validated, list) else node
     if isinstance(node, dict) and isinstance(earlier, dict) and isinstance(validated, Section | dict):
         inner = validated if isinstance(validated, dict) else vars(validated)
-        return {key: _with_valid_sections(item, earlier.get(key), inner.get(key)) for key, item in node.items()}
+        tables = [key for key, item in node.items() if isinstance(item, dict | list)]
+        return node | {key: _with_valid_sections(node[key], earlier.get(key), inner.get(key)) for key in tables}
     return node
 
 

@@ -33,7 +33,7 @@ def _of_forces(axle: schema.AxleSection) -> list[tuple[str, str]]:
 def _of_force(name: str, entry: schema.ForceEntry) -> IdleKeys:
     if isinstance(entry, schema.SpringEntry) and None not in (entry.rate, entry.preload):
         yield from _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
-    sides = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
+    sides: list[object] = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
     if sides:
         yield from _stated(name, entry, ("symmetric",), "bump and rebound are both given")
     if all(getattr(part, "rate", None) is not None for part in sides or [entry]):

@@ -1,10 +1,8 @@
 """A car that stands beyond a range of its tyre's file would be beyond it in every run, so its file must say how."""
 
 import math
-from collections.abc import Iterator
 from typing import cast
 
-from chassisfmu.modelling.configuration import Values
 from chassisfmu.models.parts.magic_formula import INCLINATION_MARGIN
 from chassisfmu.models.parts.tire_coefficients import RANGES, unpacked
 from chassisfmu.vehicle.derive.as_built import as_built
@@ -12,6 +10,7 @@ from chassisfmu.vehicle.derive.configurations import Configurations
 from chassisfmu.vehicle.derive.rates import angles_at, rest_travel
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.remarks import Remarks
+from chassisfmu.vehicle.steps import step
 
 
 def check_standing(described: Description, models: Configurations, remarks: Remarks) -> None:
@@ -21,7 +20,11 @@ def check_standing(described: Description, models: Configurations, remarks: Rema
     if "FullVehicle" in models and "FullVehicle" in models.sections:
         car = as_built(described.name, models["FullVehicle"])
     for given, axle in zip(described.axles, car.axles, strict=False):
-        for text in _ranges_left(car, axle, models.shared.tables):
+        camber = None
+        if suspension := models.shared.tables:
+            travel = rest_travel(suspension, axle.number, axle.sprung_load)
+            camber = angles_at(suspension, axle.number, [travel])[0, 0]
+        for text in _ranges_left(axle, car, camber):
             place, choice = f"{axle.place}.tire", given.tire.beyond_ranges
             if choice:
                 remarks.assume(place, f"{text}; beyond_ranges says to {choice}")
@@ -33,20 +36,23 @@ def check_standing(described: Description, models: Configurations, remarks: Rema
                 )
 
 
-def _ranges_left(car: Description, axle: Axle, suspension: Values | None) -> Iterator[str]:
+@step
+def _ranges_left(axle: Axle, car: Description, camber: float | None) -> list[str]:
     if not axle.tire_file:
-        return
+        return []
     c = unpacked(cast(list[float], axle.tire_file["TireCoefficients"]))
     # Each has its value, its margin, and the unit that it is shown in with that unit's size.
     standing = {"pressure": (cast(float, axle.tire_file["TirePressure"]), 0.0, "Pa", 1.0)}
     if axle.sprung_load is not None:
         standing["load"] = car.tire_load(axle), 0.0, "N", 1.0
-    if suspension:
-        camber = angles_at(suspension, axle.number, [rest_travel(suspension, axle.number, axle.sprung_load)])[0, 0]
+    if camber is not None:
         standing["inclination"] = c.side * camber + 0.0, INCLINATION_MARGIN, "deg", math.radians(1)
+    texts = []
     for quantity, (value, margin, unit, size) in standing.items():
         least, most = RANGES[quantity].keys
         for key, side, direction in ((least, "below", -1), (most, "above", 1)):
             end = getattr(c, key)
             if direction * (value - end) > margin:
-                yield f"standing, its {quantity} of {value / size:.6g} {unit} is {side} {key} = {end / size:.6g} {unit}"
+                limit = f"{key} = {end / size:.6g} {unit}"
+                texts.append(f"standing, its {quantity} of {value / size:.6g} {unit} is {side} {limit}")
+    return texts
