@@ -12,7 +12,7 @@ LAYERS = """
     errors terminal scratch numerics privacy
     storage
     cache
-    files plotting
+    files plotting charts
     modelling
     tracing
     fmi

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from matplotlib.figure import Figure
-
 from chassisfmu.errors import InputError
+from chassisfmu.numerics import envelope
 from chassisfmu.storage import replacing
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from chassisfmu.engine.result import Result
 
 _FORMATS = ("png", "svg", "pdf")
-MOST_POINTS = 4000
 _LEGEND_ROWS = 6
 
 
@@ -24,8 +23,10 @@ def label(name: str, unit: str) -> str:
     return (f"{name} [{'-' if unit == '1' else unit}]" if unit else name).replace("$", r"\$")
 
 
-def plot_result(result: "Result", names: Sequence[str]) -> Figure:
+def plot_result(result: "Result", names: Sequence[str]) -> "Figure":
     """Give each signal a panel, which the elements of an array share."""
+    from matplotlib.figure import Figure  # slow to import
+
     names = names or list(dict.fromkeys(name.partition("[")[0] for name in result if name != "time"))
     columns = 1 + (len(names) > 5) + (len(names) > 16)
     rows = -(-len(names) // columns)
@@ -47,18 +48,6 @@ def plot_result(result: "Result", names: Sequence[str]) -> Figure:
     return figure
 
 
-def envelope(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Thin a long signal to the lowest and highest point of each stretch, which looks the same."""
-    width = 2 * len(y) // MOST_POINTS
-    if width <= 2:
-        return x, y
-    stretches = y[: len(y) // width * width].reshape(-1, width)
-    starts = np.arange(len(stretches)) * width
-    rest = np.arange(stretches.size - 1, len(y))
-    kept = np.unique(np.concatenate([[0], starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1), rest]))
-    return x[kept], y[kept]
-
-
 def picture_format(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in _FORMATS:
@@ -66,6 +55,6 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save(figure: "Figure", path: str | os.PathLike[str]) -> None:
     with replacing(Path(path)) as partial:
         figure.savefig(partial, format=picture_format(path), dpi=110)

@@ -1,13 +1,12 @@
-"""What each test's plots show, as plain data. plots.py draws them."""
+"""What each test's plots show, as plain data."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from chassisfmu.charts.chart import FREQUENCY, Chart, Line
 from chassisfmu.figures.comfort import weighting
 from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
 from chassisfmu.figures.measures import steering_angle, wheelbase
@@ -16,35 +15,13 @@ from chassisfmu.figures.standard.lane_course import LENGTH
 if TYPE_CHECKING:
     from chassisfmu.figures.assessment import Assessment
 
-FREQUENCY, _TIME, _AY = "Frequency [Hz]", "Time [s]", "Lateral acceleration [m/s²]"
+_TIME, _AY = "Time [s]", "Lateral acceleration [m/s²]"
 RIDE_BAND = (0.3, 30.0)  # Hz
 _STEP_SHOWN = 2.0  # s
 _SPECTRUM_SECONDS = 8.0
 _BREAKAWAY = 0.2  # m/s²; once the lateral acceleration has fallen by this, the ramp is no longer steady
 _HIGHEST_YAW_RATIO = 150  # %
 _OUTLINE_SPACING = 6.1  # m
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    """`kind` is "curve"; "dotted" for one with few points; "faint"; or "limit" or "marks", which belong to no car."""
-
-    x: ArrayLike
-    y: ArrayLike
-    label: str = ""
-    kind: str = "curve"
-
-
-@dataclass(frozen=True, eq=False)
-class Chart:
-    """Two cars share a chart that has the same title. A plan is a view from above, and takes a whole row."""
-
-    title: str
-    x: str
-    y: str
-    lines: Sequence[Line]
-    from_zero: bool = False
-    is_plan: bool = False
 
 
 def charts_of(test: "Assessment") -> list[Chart]:

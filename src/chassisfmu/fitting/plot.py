@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chassisfmu.plotting import envelope, label, save
+from chassisfmu.numerics import envelope
+from chassisfmu.plotting import label, save
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:

@@ -2,37 +2,37 @@
 
 import io
 import os
-import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
-import matplotlib
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from chassisfmu import __version__, plotting
+from chassisfmu.charts.chart import COLOURS, COLUMNS, Chart, in_columns, in_rows
+from chassisfmu.charts.svg import WIDTH, svg
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import YES_OR_NO, shown
 from chassisfmu.figures.catalogue import TESTS
 from chassisfmu.figures.linear import USUAL_SPEED
-from chassisfmu.figures.plots import COLOURS, draw
-from chassisfmu.fitting.comparison import Comparison
-from chassisfmu.fitting.plot import plot_overlays
 from chassisfmu.report import plots
 from chassisfmu.report.car import Car, examine
 from chassisfmu.scenario import excitations
 from chassisfmu.simulation import Quantity, quantity
-from chassisfmu.storage import check_output, guarding, replacing
-from chassisfmu.vehicle import plot_maps
-from chassisfmu.vehicle.tires.plot import distinct_tires, look_alike
+from chassisfmu.storage import FilePath, check_output, guarding, replacing
+from chassisfmu.vehicle.plot import map_charts
+from chassisfmu.vehicle.tires.plot import distinct_tires, look_alike, tire_charts
+
+if TYPE_CHECKING:
+    from chassisfmu.fitting.comparison import Comparison
 
 _HIGHEST_MODE = 20.0  # Hz
+_SVG_METADATA = ("Creator", "Date", "Format", "Type")
 _UNITS = {"1": "", "m/s2": "m/s²", YES_OR_NO: "yes/no"}
 
 
@@ -74,7 +74,7 @@ def write_report(
     speed: Quantity = USUAL_SPEED,
     road: excitations.Road | str = "B",
     plot: str | os.PathLike[str] | None = None,
-    overlays: Sequence[Comparison] = (),
+    overlays: Sequence["Comparison"] = (),
 ) -> Path:
     """Write the report on a vehicle file or a model, or on two side by side, and return its path.
 
@@ -117,22 +117,19 @@ def write_report(
         modes=_table(cars, _modes),
         ride=_table(cars, lambda car: _assessed(car, "ride")),
         handling=_table(cars, lambda car: _assessed(car, "step_steer", "ramp_steer")),
-        ride_plots=_inline(draw([plots.ride(car) for car in cars]), "ride"),
-        handling_plots=_inline(draw([plots.handling(car) for car in cars]), "handling"),
+        ride_plots=_charts([plots.ride(car) for car in cars]),
+        handling_plots=_charts([plots.handling(car) for car in cars]),
         sections=[_section(cars, name) for name in TESTS if any(name in car.tests for car in cars)],
         tires=list(_tires(cars)),
-        overlays=_inline(plot_overlays(overlays) if overlays else None, "overlays"),
-        maps=[_inline(_maps(car, maps_share_row), f"maps{number}") for number, car in enumerate(cars)],
+        overlays=_overlays(overlays),
+        maps=[_maps(car, maps_share_row) for car in cars],
         maps_share_row=maps_share_row,
         assumptions=[car.vehicle.assumptions if car.vehicle else [] for car in cars],
     )
     with replacing(Path(out)) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")
     if plot is not None:
-        summary = draw([plots.summary(car) for car in cars], [car.name for car in cars])
-        if summary is None:
-            raise InputError(f"{plot}: there is no ride or handling to plot; {out} says why")
-        plotting.save(summary, plot)
+        _save_summary(cars, plot, out)
     return Path(out)
 
 
@@ -170,22 +167,20 @@ def _assessed(car: Car, *tests: str) -> Iterator[Entry]:
 
 
 def _section(cars: Sequence[Car], name: str) -> _Section:
-    figure = draw([plots.of_tests(car, name) for car in cars])
+    table = _table(cars, lambda car: _assessed(car, name))
     limits = [car.tests[name].limited_by if name in car.tests else "" for car in cars]
-    return _Section(
-        name, TESTS[name].title, _table(cars, lambda car: _assessed(car, name)), _inline(figure, name), limits
-    )
+    return _Section(name, TESTS[name].title, table, _charts([plots.of_tests(car, name) for car in cars]), limits)
 
 
-def _tires(cars: Sequence[Car]) -> Iterator[tuple[list[int], str, Markup]]:
-    """Yield each tyre's cars, title and plots. Two cars on the same tyres share them."""
+def _tires(cars: Sequence[Car]) -> Iterator[tuple[list[int], Markup]]:
+    """Yield each tyre's cars and plots. Two cars on the same tyres share them."""
     vehicles = [car.vehicle for car in cars]
     by_car = [distinct_tires(found.configurations.get(found.main_model)) if found else {} for found in vehicles]
     are_alike = len(cars) == 2 and by_car[0].keys() == by_car[1].keys()
     are_alike = are_alike and all(look_alike(by_car[0][title], by_car[1][title]) for title in by_car[0])
     for number, tires in enumerate(by_car[:1] if are_alike else by_car):
         for title, parameters in tires.items():
-            yield [0, 1] if are_alike else [number], title, _inline(plots.tire(parameters), f"{title}{number}")
+            yield [0, 1] if are_alike else [number], _charts([tire_charts(title, parameters)])
 
 
 def _table(cars: Sequence[Car], entries: Callable[[Car], Iterable[Entry]]) -> _Table:
@@ -214,22 +209,33 @@ def _change(first: float, second: float) -> str:
     return f"{100 * (second - first) / abs(first):+.1f} %"
 
 
-def _maps(car: Car, is_narrow: bool) -> Figure | None:
-    if not (car.vehicle and car.vehicle.suspension):
-        return None
-    figure = plot_maps(car.vehicle, with_tires=False)
-    figure.suptitle("")  # The page names the car, in fonts that have its script.
-    width, height = figure.get_size_inches()
-    figure.set_size_inches((7.4, 0.875 * height) if is_narrow else (max(width, 11.4), height))
-    return figure
+def _charts(by_car: Sequence[Sequence[Chart]]) -> Markup:
+    return Markup(svg(in_rows(by_car), least_columns=COLUMNS))
 
 
-def _inline(figure: Figure | None, prefix: str) -> Markup:
-    """Return the figure as an <svg> element, whose ids differ from those of the page's other figures."""
-    if figure is None:
+def _maps(car: Car, is_narrow: bool) -> Markup:
+    columns = list(map_charts(car.vehicle)) if car.vehicle else []
+    return Markup(svg(in_columns(columns), WIDTH / 2 if is_narrow else WIDTH))
+
+
+def _overlays(comparisons: Sequence["Comparison"]) -> Markup:
+    if not comparisons:
         return Markup()
+    import matplotlib  # slow to import
+
+    from chassisfmu.fitting.plot import plot_overlays
+
     text = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": prefix}):
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    svg = text.getvalue()
-    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "overlays"}):
+        plot_overlays(comparisons).savefig(text, format="svg", metadata=dict.fromkeys(_SVG_METADATA))
+    document = text.getvalue()
+    return Markup(document[document.index("<svg") :])
+
+
+def _save_summary(cars: Sequence[Car], path: FilePath, page: FilePath) -> None:
+    from chassisfmu.charts.figure import draw_cars
+
+    summary = draw_cars([plots.summary(car) for car in cars], [car.name for car in cars])
+    if summary is None:
+        raise InputError(f"{path}: there is no ride or handling to plot; {page} says why")
+    plotting.save(summary, path)

@@ -1,21 +1,16 @@
 """Which charts the report shows of a car, and the frequency responses among them."""
 
-from collections.abc import Mapping
-
 import numpy as np
-from matplotlib.figure import Figure
 
+from chassisfmu.charts.chart import FREQUENCY, Chart, Line
 from chassisfmu.figures import Linear
-from chassisfmu.figures.charts import FREQUENCY, RIDE_BAND, Chart, Line, charts_of
-from chassisfmu.figures.plots import grid_axes, grid_figure, set_title
+from chassisfmu.figures.charts import RIDE_BAND, charts_of
 from chassisfmu.report.car import Car
-from chassisfmu.vehicle.tires.plot import draw_tire
 
 _RIDE_BAND = np.geomspace(*RIDE_BAND, 240)
 _HANDLING_BAND = np.geomspace(0.1, 4, 120)
 _BOUNCE = "Body bounce per road height"
 _SUMMARY = (_BOUNCE, "Step steer: yaw rate", "Ramp steer: understeer")
-_TIRE_TITLES = ("Longitudinal force", "Side force", "Aligning moment", "Combined slip", "Stiffness over load")
 
 
 def of_tests(car: Car, *names: str) -> list[Chart]:
@@ -40,15 +35,6 @@ def handling(car: Car) -> list[Chart]:
 
 def summary(car: Car) -> list[Chart]:
     return [chart for chart in (*ride(car), *handling(car)) if chart.title in _SUMMARY]
-
-
-def tire(parameters: Mapping[str, np.ndarray]) -> Figure:
-    figure = grid_figure(2)
-    panels = [grid_axes(figure, *divmod(place, 3)) for place in range(len(_TIRE_TITLES))]
-    draw_tire(panels, parameters)
-    for axes, title in zip(panels, _TIRE_TITLES, strict=True):
-        set_title(axes, title)
-    return figure
 
 
 def _road_gain(model: Linear, role: str) -> np.ndarray:

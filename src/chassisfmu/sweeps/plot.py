@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from chassisfmu.plotting import MOST_POINTS, label
+from chassisfmu.numerics import MOST_POINTS
+from chassisfmu.plotting import label
 
 
 def plot_front(

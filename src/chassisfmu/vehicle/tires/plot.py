@@ -1,18 +1,12 @@
 """The steady curves of a car's Magic Formula tyres, as its FMU runs them."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from chassisfmu.charts.chart import Chart, Line
 from chassisfmu.modelling.configuration import Configuration, Values
 from chassisfmu.models.parts.magic_formula import MagicFormula
 from chassisfmu.vehicle.tires.rig import TireRig
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-TIRE_PANELS = 5
 # Those that differ between axles with the same tyre, or that no steady curve shows.
 _NOT_DRAWN = ("WhlRadius", "TireKz", "TireCz", "TireRelaxX", "TireRelaxY", "TireRollRes")
 _LOADS = (0.5, 1.0, 1.5)  # in nominal loads
@@ -35,30 +29,26 @@ def look_alike(one: Values, other: Values) -> bool:
     return all(np.array_equal(one[name], other[name]) for name in one if name not in _NOT_DRAWN)
 
 
-def draw_tire(panels: Sequence["Axes"], parameters: Values) -> None:
-    """Draw into TIRE_PANELS axes, with the signs of the tyre's file."""
-    along, across, aligning, ellipse, stiffness = panels
+def tire_charts(name: str, parameters: Values) -> list[Chart]:
+    """Return the curves with the signs of the tyre's file."""
     rig, nominal = TireRig(parameters), float(parameters["TireFzNom"])
+    along, across, aligning, ellipse = [], [], [], []
     for load in nominal * np.array(_LOADS):
         steered, label = rig.forces(load, slip_angle=np.radians(_SLIP_ANGLES)), f"{load / 1e3:.2g} kN"
-        along.plot(100 * _SLIP_RATIOS, rig.forces(load, slip_ratio=_SLIP_RATIOS).Fx / 1e3, label=label)
-        across.plot(_SLIP_ANGLES, steered.Fy / 1e3, label=label)
-        aligning.plot(_SLIP_ANGLES, steered.Mz, label=label)
-    along.set(xlabel="Slip ratio [%]", ylabel="Fx [kN]")
-    along.legend(title="Load", fontsize="small", title_fontsize="small", loc="upper left", frameon=False)
-    across.set(xlabel="Slip angle [deg]", ylabel="Fy, to the left [kN]")
-    aligning.set(xlabel="Slip angle [deg]", ylabel="Mz [N m]")
-
+        along.append(Line(100 * _SLIP_RATIOS, rig.forces(load, slip_ratio=_SLIP_RATIOS).Fx / 1e3, label))
+        across.append(Line(_SLIP_ANGLES, steered.Fy / 1e3, label))
+        aligning.append(Line(_SLIP_ANGLES, steered.Mz, label))
     for angle in _HELD_ANGLES:
         combined = rig.forces(nominal, _SLIP_RATIOS, -np.radians(angle))
-        ellipse.plot(combined.Fx / 1e3, combined.Fy / 1e3, color="C1")
-        top = (0, combined.Fy[len(_SLIP_RATIOS) // 2] / 1e3)
-        ellipse.annotate(f"−{angle}°", top, (0, -3), textcoords="offset points", ha="center", va="top", size="small")
-    ellipse.set(xlabel=f"Fx at a load of {nominal / 1e3:.2g} kN [kN]", ylabel="Fy [kN]", ylim=(0, None))
-
+        ellipse.append(Line(combined.Fx / 1e3, combined.Fy / 1e3, f"−{angle}°"))
     loads = nominal * np.linspace(0, 2.5, 51)
     left, right = rig.forces(loads, slip_angle=[[-_SMALL_ANGLE], [_SMALL_ANGLE]]).Fy
-    stiffness.plot(loads / 1e3, (left - right) / np.degrees(2 * _SMALL_ANGLE), color="0.25")
-    stiffness.set(xlabel="Load [kN]", ylabel="Cornering stiffness [N/deg]", ylim=(0, None))
-    for axes in panels:
-        axes.grid(alpha=0.3)
+    stiffness = [Line(loads / 1e3, (left - right) / np.degrees(2 * _SMALL_ANGLE))]
+    at_nominal = f"Fx at a load of {nominal / 1e3:.2g} kN [kN]"
+    return [
+        Chart(f"{name}: longitudinal force", "Slip ratio [%]", "Fx [kN]", along, legend_title="Load"),
+        Chart(f"{name}: side force", "Slip angle [deg]", "Fy, to the left [kN]", across, legend_title="Load"),
+        Chart(f"{name}: aligning moment", "Slip angle [deg]", "Mz [N m]", aligning, legend_title="Load"),
+        Chart(f"{name}: combined slip", at_nominal, "Fy [kN]", ellipse, from_zero=True, legend_title="Slip angle"),
+        Chart(f"{name}: stiffness over load", "Load [kN]", "Cornering stiffness [N/deg]", stiffness, from_zero=True),
+    ]
