@@ -1,17 +1,22 @@
 """A model's equations as a Python function of numbers or arrays, with no FMU around them."""
 
+import marshal
+import pickle
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chassisfmu import cache
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.python_source import PRELUDE, PythonEmitter
+from chassisfmu.tracing.table_store import TableStore
 from chassisfmu.tracing.trace.assembly import CASADI_LOCK, Assembly
-from chassisfmu.tracing.trace.interface import ScalarVariable
+from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
 
 _ARRAY_PRELUDE = """\
 from numpy import arccos as acos, arcsin as asin, arctan as atan, arctan2 as atan2, power as pow
@@ -66,16 +71,22 @@ class Evaluator:
     A value may have further axes, for many cases at once.
     """
 
-    def __init__(self, model: Configuration | Assembly) -> None:
-        with CASADI_LOCK:
-            self.assembly = model if isinstance(model, Assembly) else Assembly(model)
-        self.interface = interface = self.assembly.interface
+    def __init__(self, model: Configuration | Assembly, cache_key: str | None = None) -> None:
+        """`cache_key` stands for the model's code and structure. With it, a later process traces nothing."""
+        self._model, self._cache_key = model, cache_key
+        is_cached = cache_key and isinstance(model, Configuration)
+        self.interface = interface = Interface(cast(Configuration, model)) if is_cached else self.assembly.interface
         self._knowns = interface.point + interface.parameters
         self._arrays: dict[str, list[ScalarVariable]] = {}
         for known in self._knowns:
             self._arrays.setdefault(known.declared_as, []).append(known)
         self._elements = {known.name: known for known in self._knowns}
-        self._programs: dict[tuple[str, bool], Callable[..., Any]] = {}
+        self._programs: dict[tuple[str, bool], tuple[Callable[..., Any], TableStore]] = {}
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        with CASADI_LOCK:
+            return self._model if isinstance(self._model, Assembly) else Assembly(self._model)
 
     def results(self, configuration: Configuration | None = None, /, **values: ArrayLike) -> dict[str, Any]:
         """Return the outputs and the states' rates, as `der(x)`: by element, and each array whole.
@@ -102,14 +113,28 @@ class Evaluator:
         cases = np.broadcast_shapes(*(value.shape for value in given if isinstance(value, np.ndarray)))
         if (name, bool(cases)) not in self._programs:
             self._programs[name, bool(cases)] = self._compile(name, nodes, on_arrays=bool(cases))
-        tables, index = self.assembly.tables.pack((configuration or self.interface.configuration).values)
+        prepare, store = self._programs[name, bool(cases)]
+        tables, index = store.pack((configuration or self.interface.configuration).values)
         count = len(self.interface.point)
         with np.errstate(all="ignore"):
-            kernels = self._programs[name, bool(cases)](given[count:], tables if cases else tables.data, index)
+            kernels = prepare(given[count:], tables if cases else tables.data, index)
             found = kernels[name](given[:count])
         return [np.broadcast_to(value, cases).astype(float) if cases else float(value) for value in found]
 
-    def _compile(self, name: str, nodes: Callable[[], Sequence[int]], on_arrays: bool) -> Callable[..., Any]:
+    def _compile(
+        self, name: str, nodes: Callable[[], Sequence[int]], on_arrays: bool
+    ) -> tuple[Callable[..., Any], TableStore]:
+        emitted = partial(self._emitted, name, nodes, on_arrays)
+        if self._cache_key:
+            key = cache.key_of("evaluator", cache.installation(), self._cache_key, name, on_arrays)
+            code, store = pickle.loads(cache.stored(key, lambda: pickle.dumps(emitted())))
+        else:
+            code, store = emitted()
+        namespace: dict[str, Any] = {}
+        exec(marshal.loads(code), namespace)
+        return namespace["prepare"], store
+
+    def _emitted(self, name: str, nodes: Callable[[], Sequence[int]], on_arrays: bool) -> tuple[bytes, TableStore]:
         graph = self.assembly.graph
         with CASADI_LOCK:
             outputs = graph.symbols(nodes())
@@ -118,9 +143,7 @@ class Evaluator:
             source = "\n".join(
                 [_ARRAY_PRELUDE if on_arrays else PRELUDE, *emitter.module(len(self.assembly.parameters))]
             )
-        namespace: dict[str, Any] = {}
-        exec(source, namespace)
-        return namespace["prepare"]
+        return marshal.dumps(compile(source, "<string>", "exec")), self.assembly.tables
 
     def _given(self, values: Mapping[str, ArrayLike], configuration: Configuration) -> list[Any]:
         given: dict[int, Any] = {known.reference: known.start for known in self._knowns}

@@ -14,4 +14,8 @@ def evaluator_for(configuration: Configuration) -> Evaluator:
             structure.append(len(configuration.values[name]) == 1)
         elif isinstance(declared, Option) or (isinstance(declared, Constant) and declared.type != "Real"):
             structure.append(configuration.values[name])
-    return cache.remembered(("evaluator", configuration.name, repr(structure)), lambda: Evaluator(configuration))
+    key = repr((configuration.model, structure))
+    # A user's class may be edited, and the disk would not know.
+    classes = [value for value in (configuration.model, *structure) if isinstance(value, type)]
+    is_shipped = all(model.__module__.startswith("chassisfmu.") for model in classes)
+    return cache.remembered(("evaluator", key), lambda: Evaluator(configuration, key if is_shipped else None))

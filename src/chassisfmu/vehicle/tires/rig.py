@@ -78,4 +78,4 @@ class TireRig:
 
 @functools.cache
 def _evaluator() -> Evaluator:
-    return Evaluator(configure(_SettledTire))
+    return Evaluator(configure(_SettledTire), cache_key="settled tyre")
