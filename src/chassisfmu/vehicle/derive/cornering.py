@@ -1,7 +1,9 @@
 """Steady cornering at small lateral accelerations, from FullVehicle's own equations."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,7 +32,7 @@ _HELD = ("X", "Y", "psi", "vx", "r")
 _NOT_NEEDED = ("Ixx", "Iyy", "Izz", "WhlMass", "WhlInertia")  # Steady cornering is found without these.
 _DIFFERENCE = 1e-5  # of a state's nominal
 _CONVERGED = 1e-4
-_MOST_STEPS = 15
+_MOST_STEPS = 40
 _NOMINAL_TORQUE, _NOMINAL_STEER = 100.0, 0.01
 
 
@@ -123,10 +125,12 @@ def _least(name: str) -> float:
 
 
 def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float], dict[str, float], tuple[str, ...]]:
-    """Find by Newton's method where nothing changes.
+    """Find where nothing changes.
 
     Return how that, and the states' rates, move with the yaw rate, and the tyres' flags that are set there.
     """
+    from scipy.optimize import root  # slow to import
+
     evaluator = evaluator_for(car)
     states = [state for state in evaluator.interface.states if state.name not in _HELD]
     names = [*(state.name for state in states), "torque", "steer", "r"]
@@ -135,7 +139,9 @@ def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float]
     watched = ["der(Y)", "der(psi)"]
     differences = _DIFFERENCE * np.diag(nominals)
 
-    def rates_around(point: Vector) -> tuple[Vector, Vector, tuple[str, ...]]:
+    @lru_cache(maxsize=1)
+    def rates_around(*unknowns: float) -> tuple[Vector, Vector, tuple[str, ...]]:
+        point = np.append(unknowns, 0.0)
         given = dict(zip(names, point[:, None] + np.hstack([-differences, differences]), strict=True))
         torques = np.outer(np.repeat(car.values["DriveShare"], 2), given.pop("torque"))
         steering = np.tile(given.pop("steer"), (2, 1))
@@ -144,19 +150,21 @@ def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float]
         flags = tuple(name for name in results if re.fullmatch(r"Tire\w+OutOfRange", name) and results[name].any())
         return (below[:, -1] + above[:, -1]) / 2, (above - below) / (2 * _DIFFERENCE * nominals), flags
 
-    point, count = np.zeros(len(names)), len(steady)
+    start, count = np.zeros(len(steady)), len(steady)
     for wheel, radius in enumerate(np.repeat(car.values["WhlRadius"], 2), 1):
-        point[names.index(f"WhlOmega[{wheel}]")] = CRUISING_SPEED / radius
-    for _ in range(_MOST_STEPS):
-        rates, slopes, flags = rates_around(point)
-        try:
-            step, moves = -np.linalg.solve(slopes[:count, :-1], np.transpose([rates[:count], slopes[:count, -1]])).T
-        except np.linalg.LinAlgError:
-            break
-        if not np.isfinite(step).all():
-            break
-        if np.abs(step / nominals[:-1]).max() < _CONVERGED:
-            moves = np.append(moves, 1.0)
+        start[names.index(f"WhlOmega[{wheel}]")] = CRUISING_SPEED / radius
+    with suppress(np.linalg.LinAlgError):
+        # The rates differ in size by decades, so each miss is measured by the step that would mend it at the start.
+        weights = np.linalg.inv(rates_around(*start)[1][:count, :-1] * nominals[:-1])
+        found = root(
+            lambda unknowns: weights @ rates_around(*unknowns)[0][:count],
+            start,
+            jac=lambda unknowns: weights @ rates_around(*unknowns)[1][:count, :-1],
+            method="lm",
+            options={"xtol": _CONVERGED, "diag": 1 / nominals[:-1], "maxiter": _MOST_STEPS},
+        )
+        if np.abs(found.fun).max() < _CONVERGED:
+            _, slopes, flags = rates_around(*found.x)
+            moves = np.append(-np.linalg.solve(slopes[:count, :-1], slopes[:count, -1]), 1.0)
             return dict(zip(names, moves, strict=True)), dict(zip(watched, slopes[count:] @ moves, strict=True)), flags
-        point[:-1] += step
     raise MissingError("a car that can run straight at 100 km/h")
