@@ -27,7 +27,7 @@ class _Job:
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
 _listeners: ContextVar[tuple[Callable[[Path], None], ...]] = ContextVar("listeners", default=())
-_notes_every_open: ContextVar[bool] = ContextVar("notes_every_open", default=False)
+_job_of_users_code: ContextVar[_Job | None] = ContextVar("job_of_users_code", default=None)
 
 
 @contextmanager
@@ -70,12 +70,13 @@ def reporting_reads(listener: Callable[[Path], None]) -> Iterator[None]:
 @contextmanager
 def running_users_code() -> Iterator[None]:
     """Count every file that Python opens as an input, since a user's model may read its data in any way."""
-    _install_open_hook()
-    token = _notes_every_open.set(True)
+    if job := _job.get():  # Otherwise nothing is written, and the process is spared the hook.
+        _install_open_hook()
+    token = _job_of_users_code.set(job)
     try:
         yield
     finally:
-        _notes_every_open.reset(token)
+        _job_of_users_code.reset(token)
 
 
 def check_output(path: Path) -> None:
@@ -183,11 +184,10 @@ def _is_an_input(path: Path) -> InputError:
 @cache  # A hook cannot be removed.
 def _install_open_hook() -> None:
     def hook(event: str, arguments: tuple[object, ...]) -> None:
-        if event == "open" and _notes_every_open.get():
+        if event == "open" and (job := _job_of_users_code.get()):
             name, _, flags = arguments
             is_read = isinstance(flags, int) and not flags & (os.O_WRONLY | os.O_CREAT)
-            job = _job.get()
-            if job and is_read and isinstance(name, str | bytes | os.PathLike):
+            if is_read and isinstance(name, str | bytes | os.PathLike):
                 job.inputs.update(filter(None, [_identity(Path(os.fsdecode(name)))]))
 
     sys.addaudithook(hook)
