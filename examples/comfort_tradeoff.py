@@ -1,4 +1,4 @@
-"""Comfort against road holding over the example car's spring and damper rates, with the Pareto front."""
+"""Comfort against road holding over the example car's spring and damper rates, with the Pareto front. It needs pandas."""
 
 import tempfile
 

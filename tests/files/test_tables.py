@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import numpy as np
@@ -7,7 +8,7 @@ import scipy.io
 from files.writers import ARRAY_FORMATS, save_v5, save_workbook
 
 from chassisfmu.errors import InputError
-from chassisfmu.files import limits, read_table
+from chassisfmu.files import limits, read_table, tabular
 from chassisfmu.files.delimited import write_columns
 from chassisfmu.files.signs import COMPRESSION
 
@@ -253,3 +254,11 @@ def test_written_numbers_read_back_to_the_last_bit(tmp_path):
         write_columns(file, list(numbers.T))
     assert np.array_equal(np.loadtxt(tmp_path / "a.csv", delimiter=","), numbers)
     assert np.array_equal(read_table(tmp_path / "a.csv").column(2).numbers, numbers[:, 1])
+
+
+def test_tables_are_written_and_read_without_pandas(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    tabular.write_columns(tmp_path / "a.csv", {"x [m]": np.array([0.1, 1 / 3]), "y [m]": np.array([1.0, 2.0])})
+    assert read_table(tmp_path / "a.csv").columns[0].numbers.tolist() == [0.1, 1 / 3]
+    with pytest.raises(InputError, match=r"chassisfmu\[pandas\]"):
+        tabular.data_frame({"x": np.zeros(1)}, "x", {})

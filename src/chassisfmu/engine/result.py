@@ -70,11 +70,7 @@ class Result(Mapping[str, np.ndarray]):
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return a frame indexed by time, with the units in `attrs["units"]`."""
-        import pandas
-
-        frame = pandas.DataFrame(self._signals).set_index("time")
-        frame.attrs["units"] = dict(self.units)
-        return frame
+        return tabular.data_frame(self._signals, "time", self.units)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write every digit, under titles such as "z [m]". `read_result` reads it back.

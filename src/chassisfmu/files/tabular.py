@@ -6,12 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import delimited
 from chassisfmu.storage import replacing
+
+if TYPE_CHECKING:
+    import pandas
 
 # A spreadsheet runs a cell that starts with one of these. An apostrophe before it keeps it text.
 _NEEDS_GUARD = re.compile(r"\s*[=+\-@]|'")
@@ -38,6 +42,16 @@ def line(cells: Iterable[object]) -> str:
 def cells(text: str) -> list[str]:
     """The inverse of `line`, with numbers left as text."""
     return [cell.removeprefix("'") for cell in next(csv.reader([text]), [])]
+
+
+def data_frame(columns: Mapping[str, np.ndarray], index: str, units: Mapping[str, str]) -> "pandas.DataFrame":
+    try:
+        import pandas
+    except ImportError:
+        raise InputError('a DataFrame needs pandas; run: pip install "chassisfmu[pandas]"') from None
+    frame = pandas.DataFrame(columns).set_index(index)
+    frame.attrs["units"] = dict(units)
+    return frame
 
 
 def check_name(path: str | os.PathLike[str]) -> None:

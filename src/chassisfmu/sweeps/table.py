@@ -70,11 +70,7 @@ class SweepTable(Mapping[str, np.ndarray]):
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return a frame indexed by case, with the units in `attrs["units"]`."""
-        import pandas
-
-        frame = pandas.DataFrame(self._columns).set_index("case")
-        frame.attrs["units"] = dict(self.units)
-        return frame
+        return tabular.data_frame(self._columns, "case", self.units)
 
     def pareto(self, x: str, y: str) -> np.ndarray:
         """Return the rows that no other beats in both columns, where less is better, by rising `x`."""
