@@ -1,4 +1,4 @@
-"""Comfort against road holding over the example car's spring and damper rates, with the Pareto front. It needs pandas."""
+"""Comfort against road holding over the example car's spring and damper rates, with the Pareto front."""
 
 import tempfile
 
@@ -25,6 +25,7 @@ with tempfile.TemporaryDirectory() as folder:
     )
 
 front = table.pareto("comfort", "tire_load")
+# This needs chassisfmu[pandas].
 print(table.to_dataframe().iloc[front].drop(columns=["warning", "error"]).round(3).to_string())
 table.plot("comfort", "tire_load", colour="axle.2.damper.scale", path="comfort_tradeoff.png")
 print("wrote comfort_tradeoff.csv and comfort_tradeoff.png")
