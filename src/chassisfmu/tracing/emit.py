@@ -38,7 +38,7 @@ class Emitter:
         for kernel in reversed(graph.kernels.values()):
             if kernel.name in needed:
                 nodes = (graph.nodes[number] for number in graph.reachable(_roots(kernel)))
-                needed |= {node.detail for node in nodes if node.operation == "call"}
+                needed |= {node.detail for node in nodes if node.operation in ("call", "inverse")}
         self.kernels = [kernel for kernel in graph.kernels.values() if kernel.name in needed]
 
         roots = [root for kernel in self.kernels for root in _roots(kernel)]
@@ -86,7 +86,10 @@ class Emitter:
     def call(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
         raise NotImplementedError
 
-    def inversion(self, name: str, size: int, elements: list[str]) -> str:
+    def inversion(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
+        raise NotImplementedError
+
+    def product(self, name: str, matrix: str, vector: list[str]) -> str:
         raise NotImplementedError
 
     def preparation(self, count: int) -> Kernel:
@@ -123,7 +126,10 @@ class Emitter:
                 yield self.call(text[number], self.graph.kernels[detail], [text[a] for a in arguments])
             elif operation == "inverse":
                 text[number] = f"v{number}"
-                yield self.inversion(text[number], detail, [text[a] for a in arguments])
+                yield self.inversion(text[number], self.graph.kernels[detail], [text[a] for a in arguments])
+            elif operation == "product":
+                text[number] = f"v{number}"
+                yield self.product(text[number], text[arguments[0]], [text[a] for a in arguments[1:]])
             else:
                 text[number] = self.expression(number, [text[argument] for argument in self._operands(number)])
                 is_name = operation in ("const", "result")

@@ -7,7 +7,7 @@ a call of another kernel) is a node here and a plain symbol there.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import casadi
 
@@ -15,13 +15,14 @@ from chassisfmu.modelling.maths import Scalar, Signal, column, expression_of, si
 
 _OPERATION_NAMES = {getattr(casadi, name): name[3:].lower() for name in dir(casadi) if name.startswith("OP_")}
 _OPERATION_CODES = {name: code for code, name in _OPERATION_NAMES.items()}
-_OPAQUE = ("parameter", "argument", "cell", "index", "entry", "call", "inverse", "result")
+_OPAQUE = ("parameter", "argument", "cell", "index", "entry", "call", "inverse", "product", "result")
+_VARYING = frozenset(("argument", "cell", "index", "call", "inverse", "pack", "visit"))
 # Larger kernels gain little from inlining, and would take long to compile five times over.
 _MAX_INLINED_NODES = 150
 
 
 class Node(NamedTuple):
-    """`operation` is one of CasADi's, or: const, parameter, argument, cell, index, entry, call, inverse, result.
+    """`operation` is one of CasADi's, or `const`, or one of `_OPAQUE`.
 
     Those of `lanes`, `kept_cells` and `elementary` come only once CasADi is done.
     """
@@ -55,6 +56,7 @@ class Graph:
         self._numbers: dict[tuple[str, tuple[int, ...], Any], int] = {}
         self._constants: dict[int, float] = {}
         self._symbols: dict[int, Signal] = {}
+        self._symbol_numbers: dict[int, int] = {}  # by the symbol's id
 
     def copy(self) -> "Graph":
         """Return a graph that can be added to without changing this one."""
@@ -63,23 +65,31 @@ class Graph:
         return other
 
     def node(self, operation: str, arguments: Sequence[int] = (), detail: Any = None) -> int:
-        simpler = self._simplified(operation, arguments)
-        if simpler is not None:
-            return simpler
-        if operation in ("fmin", "fmax") and self.static[arguments[1]] and not self.static[arguments[0]]:
-            arguments = arguments[::-1]  # They pass on a NaN only from their second operand.
-        fields = operation, tuple(sorted(arguments) if operation in ("add", "mul") else arguments), detail
-        number = self._numbers.get(fields)
+        asked = operation, tuple(arguments), detail
+        number = self._numbers.get(asked)
         if number is None:
-            number = self._numbers[fields] = len(self.nodes)
-            self.nodes.append(Node._make(fields))
-            if operation == "const":
-                self._constants[number] = float(detail)
-            varies = operation in ("argument", "cell", "index", "call", "inverse", "pack", "visit")
-            self.static.append(not varies and all(self.static[argument] for argument in arguments))
-            has_lanes = operation != "lane" and any(self.in_lanes[argument] for argument in arguments)
-            self.in_lanes.append(has_lanes or operation == "pack")
+            number = self._simplified(operation, arguments)
+            self._numbers[asked] = number = self._added(*asked) if number is None else number
         return number
+
+    def _added(self, operation: str, arguments: tuple[int, ...], detail: Any) -> int:
+        static, in_lanes = self.static, self.in_lanes
+        if operation in ("add", "mul"):
+            is_swapped = arguments[0] > arguments[1]
+        else:  # These pass on a NaN only from their second operand.
+            is_swapped = operation in ("fmin", "fmax") and static[arguments[1]] and not static[arguments[0]]
+        if is_swapped:
+            return self.node(operation, arguments[::-1])
+        is_static, has_lanes = operation not in _VARYING, False
+        for argument in arguments:
+            is_static &= static[argument]
+            has_lanes |= in_lanes[argument]
+        if operation == "const":
+            self._constants[len(self.nodes)] = float(detail)
+        self.nodes.append(Node(operation, arguments, detail))
+        static.append(is_static)
+        in_lanes.append(operation == "pack" or (has_lanes and operation != "lane"))
+        return len(self.nodes) - 1
 
     def constant(self, value: float) -> int:
         return self.node("const", detail=repr(float(value)))
@@ -112,6 +122,7 @@ class Graph:
     def symbol(self, number: int) -> Signal:
         if number not in self._symbols:
             self._symbols[number] = Signal(casadi.SX.sym(str(number)))
+            self._symbol_numbers[id(self._symbols[number])] = number
         return self._symbols[number]
 
     def symbols(self, numbers: Iterable[int]) -> list[Signal]:
@@ -139,6 +150,9 @@ class Graph:
 
     def record(self, values: Sequence[Scalar]) -> list[int]:
         """Add the arithmetic behind `values` to the graph, and return their nodes."""
+        known = [self._symbol_numbers.get(id(value)) for value in values]
+        if None not in known:
+            return cast(list[int], known)
         expressions = casadi.densify(column(values))
         symbols = casadi.symvar(expressions)
         function = casadi.Function("traced", [casadi.vertcat(casadi.SX(0, 1), *symbols)], [expressions])
@@ -172,8 +186,7 @@ class Graph:
         (inputs,), (results,) = self.kernels[name].inputs.values(), self.kernels[name].outputs.values()
         body = [number for number in self.reachable(results) if not self.static[number]]
         if len(body) > _MAX_INLINED_NODES or self.kernels[name].carried:
-            call = self.node("call", self.record(arguments), name)
-            return [self.symbol(self.node("result", (call,), position)) for position in range(len(results))]
+            return self.results(self.node("call", self.record(arguments), name), len(results))
         copies = dict(zip(inputs, self.record(arguments), strict=True))
         for number in body:
             operation, operands, detail = self.nodes[number]
@@ -181,19 +194,29 @@ class Graph:
                 copies[number] = self.node(operation, [copies.get(operand, operand) for operand in operands], detail)
         return [self.symbol(copies.get(result, result)) for result in results]
 
-    def inverse(self, matrix: casadi.SX) -> casadi.SX:
-        """Return the inverse, which the runtime computes in loops. Nothing is differentiated through it."""
-        size = matrix.size1()
-        inverse = self.node("inverse", self.record(signals(casadi.densify(matrix.T))), size)
-        by_rows = [self.symbol(self.node("result", (inverse,), position)) for position in range(size * size)]
-        return casadi.reshape(column(by_rows), size, size).T
+    def newton_inverse(
+        self, name: str, arguments: Sequence[Scalar], differences: Sequence[Scalar], shift: Scalar
+    ) -> int:
+        """Return the node of the matrix (shift I - J)⁻¹, which each target computes in loops.
+
+        J is a kernel's Jacobian by its first arguments, by central differences. Nothing is differentiated through it.
+        """
+        return self.node("inverse", self.record([*arguments, *differences, shift]), name)
+
+    def product(self, matrix: int, vector: casadi.SX) -> casadi.SX:
+        product = self.node("product", [matrix, *self.record(signals(vector))])
+        return column(self.results(product, vector.numel()))
+
+    def results(self, array: int, count: int) -> list[Signal]:
+        """Return the elements of a node that is an array. A matrix's are by rows."""
+        return [self.symbol(self.node("result", (array,), position)) for position in range(count)]
 
     def reachable(self, roots: Iterable[int]) -> list[int]:
         """Return the nodes that `roots` need, each after its arguments."""
-        found = set(roots)
+        found, nodes = set(roots), self.nodes
         pending = list(found)
         while pending:
-            for argument in self.nodes[pending.pop()].arguments:
+            for argument in nodes[pending.pop()].arguments:
                 if argument not in found:
                     found.add(argument)
                     pending.append(argument)

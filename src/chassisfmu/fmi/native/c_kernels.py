@@ -107,13 +107,21 @@ class CEmitter(Emitter):
 
     def call(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
         (results,) = kernel.outputs.values()
-        passed = f"w, ({self.number_type}[]){{{', '.join(arguments)}}}, {name}"
+        passed = f"w, {self._array(arguments)}, {name}"
         call = f"repeat({kernel.name}, {passed}, {kernel.carried})" if kernel.carried else f"{kernel.name}({passed})"
         return f"{self.number_type} {name}[{len(results)}]; {call};"
 
-    def inversion(self, name: str, size: int, elements: list[str]) -> str:
-        matrices = f"{self.number_type} {name}[] = {{{', '.join(elements)}}}, {name}_beside[{size * size}]"
-        return f"{matrices}; invert({name}, {name}_beside, {size});"
+    def inversion(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
+        size, count = len(kernel.outputs["residuals"]), len(kernel.inputs["trial"])
+        passed = f"{kernel.name}, w, {self._array(arguments)}, {count}, {size}, {name}, {name} + {size * size}"
+        return f"{self.number_type} {name}[{2 * size * size}]; newton_inverse({passed});"
+
+    def product(self, name: str, matrix: str, vector: list[str]) -> str:
+        size = len(vector)
+        return f"{self.number_type} {name}[{size}]; multiply({matrix}, {self._array(vector)}, {size}, {name});"
+
+    def _array(self, elements: list[str]) -> str:
+        return f"({self.number_type}[]){{{', '.join(elements)}}}"
 
     def cell_functions(self) -> Iterator[str]:
         """For each visit, what finds its new cell and computes the values that are kept of it."""

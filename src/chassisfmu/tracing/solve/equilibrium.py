@@ -23,13 +23,13 @@ _SMALL_SHARE, _HOPELESS_LENGTH = 0.2, 20
 _NEAR_TRIES, _FAR_TRIES = 50, 2000
 _DIFFERENCE, _ABOVE_ROUNDING = 1e-5, 1e-10  # of an unknown's nominal, and of its value
 _CONVERGED = 1e-10  # of its size
-_NO_NUMBERS = ("cell", "index", "call", "inverse")
+_NO_NUMBERS = ("cell", "index", "call", "inverse", "product")
 
 
 class Root(NamedTuple):
     values: list[Signal]
     is_found: Signal
-    inverse: casadi.SX  # of the negated Jacobian: times the residuals, it is Newton's next step
+    inverse: int  # the node of the negated Jacobian's inverse: times the residuals, it is Newton's next step
 
 
 def find_root(
@@ -52,23 +52,23 @@ def find_root(
     def residuals_at(trial: casadi.SX) -> casadi.SX:
         return column(graph.call(f"{name}_residuals", signals(trial) + context))
 
+    def inverse_at(trial: casadi.SX, friction: casadi.SX) -> int:
+        differences = signals(_DIFFERENCE * column(nominals) + _ABOVE_ROUNDING * casadi.fabs(trial))
+        shift = Signal(friction + _TRACE_OF_FRICTION)
+        return graph.newton_inverse(f"{name}_residuals", signals(trial) + context, differences, shift)
+
     tries, caution, _, *points = carried = graph.arguments(name, 3 + 2 * count)
     present, previous = points[:count], points[count:]
-    x, identity = column(present), casadi.SX.eye(count)
+    x = column(present)
     residual, sizes = residuals_at(x), 10 * column(nominals) + casadi.fabs(x)
-    differences = _DIFFERENCE * column(nominals) + _ABOVE_ROUNDING * casadi.fabs(x)
-    slopes = [
-        (residuals_at(x + offset) - residuals_at(x - offset)) / (2 * differences[i])
-        for i, offset in enumerate(casadi.horzsplit(casadi.diag(differences)))
-    ]
     friction, share = (casadi.SX(0), 1 / (1 + caution.expression)) if is_near else (caution.expression, casadi.SX(1))
-    inverse = graph.inverse((friction + _TRACE_OF_FRICTION) * identity - casadi.horzcat(*slopes))
+    inverse = inverse_at(x, friction)
 
     def length(change: casadi.SX) -> Signal:
         return Signal(casadi.norm_2(change / sizes))
 
-    step = inverse @ residual
-    next_step = inverse @ (residuals_at(x + share * step) - friction * step)
+    step = graph.product(inverse, residual)
+    next_step = graph.product(inverse, residuals_at(x + share * step) - friction * step)
     is_tiny = length(step) <= _CONVERGED
     is_found = is_tiny & (caution == 0)
     if is_near:
@@ -86,12 +86,12 @@ def find_root(
     left = [where(is_good & ~is_stranded, now, old) for old, now, _ in places]
     improved = [where(is_found, 0, tries - 1), new_caution, is_found, *moved, *left]
     arguments = {"guess": carried + context + causes}
-    graph.define(name, arguments, {"improved": improved + signals(inverse)}, carried=len(carried))
+    graph.define(name, arguments, {"improved": improved}, carried=len(carried))
 
     _, _, is_found, *found = graph.call(
         name, [_NEAR_TRIES if is_near else _FAR_TRIES, 0, 0, *guess, *guess, *context, *causes]
     )
-    return Root(found[:count], is_found, casadi.reshape(column(found[2 * count :]), count, count))
+    return Root(found[:count], is_found, inverse_at(column(found[:count]), casadi.SX(0)))
 
 
 def _unchanging_operands(graph: Graph, roots: Sequence[int], unknowns: Sequence[int]) -> list[int]:

@@ -4,6 +4,8 @@ import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+import casadi
+
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.modelling.definition import Definition
 from chassisfmu.modelling.maths import Scalar, Signal, column, signals, where
@@ -56,7 +58,8 @@ class Start:
             found = graph.record(root.values)
             at_root = Wiring(graph, {(self._root, old): new for old, new in zip(unknowns, found, strict=True)})
             left = graph.expressions([at_root.node((self._root, residual)) for residual in residuals], stepped)
-            stepped |= zip(found, signals(column(root.values) + root.inverse @ column(left)), strict=True)
+            inverse = casadi.reshape(column(graph.results(root.inverse, len(left) ** 2)), len(left), len(left)).T
+            stepped |= zip(found, signals(column(root.values) + inverse @ column(left)), strict=True)
         return graph.expressions(self.nodes, stepped)
 
     def wiring(self, changes: Mapping[Site, Scalar] | None = None) -> Wiring:

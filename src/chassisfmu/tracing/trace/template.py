@@ -68,11 +68,15 @@ class Template:
         self.fed_at: dict[Pin, SourceLine | None] = {}
         self.next_tick: int | None = None
         self._trace()
+        if not configuration.model.__module__.startswith("chassisfmu.models."):  # Ours are known to repeat.
+            self._check_repeats()
+
+    def _check_repeats(self) -> None:
         first = dict(self.results), dict(self.feeds)
         self._trace()
         if first != (self.results, self.feeds):
             raise InputError(
-                f"{scopes.place(configuration.model, 'equations')} differs from one call to the next, but the FMU "
+                f"{scopes.place(self.structure.model, 'equations')} differs from one call to the next, but the FMU "
                 "would repeat one call for ever. Draw random numbers outside it, and keep what must last in a State"
             )
 

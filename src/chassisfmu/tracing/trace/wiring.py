@@ -57,17 +57,19 @@ class Wiring:
             copy, number = last = next(reversed(path))
             operation, arguments, detail = graph.nodes[number]
             source = copy.sources.get(number)
-            needs = [source] if source else [(copy, argument) for argument in arguments]
-            missing = next((need for need in needs if need not in joined), None)
-            if missing is None:
-                found = [joined[need] for need in needs]
+            found = []
+            for need in [source] if source else [(copy, argument) for argument in arguments]:
+                if need in joined:
+                    found.append(joined[need])
+                elif need in path:
+                    sites = list(path)
+                    raise _loop_error(sites[sites.index(need) :])
+                else:
+                    path[need] = None
+                    break
+            else:
                 joined[last] = found[0] if source else graph.node(operation, found, detail)
                 path.popitem()
-            elif missing in path:
-                sites = list(path)
-                raise _loop_error(sites[sites.index(missing) :])
-            else:
-                path[missing] = None
         return joined[site]
 
     def nodes(self, copy: Copy, references: Sequence[int]) -> list[int]:

@@ -4,7 +4,6 @@
 
 typedef Lanes Number;
 #define IN_ANY_CASE IN_ANY_LANE
-#include "inverse.h"
 
 #ifdef _WIN32
 #define EXPORTED __declspec(dllexport)
@@ -19,6 +18,7 @@ typedef struct {
 #define KERNEL_LOCALS const Lanes *k = w->k
 
 typedef void Kernel(Workspace *, const Lanes *, Lanes *);
+#include "linear_algebra.h"
 
 /* As in kernel.h. A lane that is done keeps its arguments, and so its results. */
 APART void repeat(Kernel *kernel, Workspace *w, Lanes *arguments, Lanes *results, size_t carried) {

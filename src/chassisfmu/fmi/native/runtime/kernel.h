@@ -3,7 +3,6 @@
 
 typedef double Number;
 #define IN_ANY_CASE(condition) (condition)
-#include "inverse.h"
 
 #define KERNEL_LOCALS                  \
     const double *k = w->k, *T = w->T; \
@@ -22,6 +21,7 @@ typedef struct {
 } Workspace;
 
 typedef void Kernel(Workspace *, const double *, double *);
+#include "linear_algebra.h"
 
 /* Runs a kernel on its own first `carried` results, while the first of them is positive. */
 APART void repeat(Kernel *kernel, Workspace *w, double *arguments, double *results, size_t carried) {

@@ -26,3 +26,30 @@ APART void invert(Number *RESTRICT matrix, Number *RESTRICT beside, int size) {
         }
     }
 }
+
+/* See Graph.newton_inverse. The kernel's `count` arguments are followed by `size` differences and the shift. */
+APART void newton_inverse(Kernel *kernel, Workspace *w, Number *arguments, int count, int size, Number *matrix,
+                          Number *beside) {
+    const Number *differences = arguments + count, shift = differences[size];
+    for (int i = 0; i < size; i++) {
+        const Number centre = arguments[i];
+        arguments[i] = centre + differences[i];
+        kernel(w, arguments, beside);
+        for (int row = 0; row < size; row++) matrix[row * size + i] = beside[row];
+        arguments[i] = centre - differences[i];
+        kernel(w, arguments, beside);
+        arguments[i] = centre;
+        for (int row = 0; row < size; row++) {
+            const Number slope = (matrix[row * size + i] - beside[row]) / (2.0 * differences[i]);
+            matrix[row * size + i] = (row == i ? shift : (Number)0.0) - slope;
+        }
+    }
+    invert(matrix, beside, size);
+}
+
+APART void multiply(const Number *matrix, const Number *vector, int size, Number *RESTRICT product) {
+    for (int row = 0; row < size; row++) {
+        product[row] = 0.0;
+        for (int i = 0; i < size; i++) product[row] += matrix[row * size + i] * vector[i];
+    }
+}
