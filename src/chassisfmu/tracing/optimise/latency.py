@@ -1,13 +1,14 @@
 """Shortening the chain of operations that wait for each other, which is what limits a car's step."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from chassisfmu.tracing.graph import Graph
 
 # Roughly, in a processor's cycles. Other operations take about as long as an addition.
 _LATENCIES = {"mul": 3, "sq": 3, "div": 13, "inv": 13, "sqrt": 20, "pack": 5}
 _ADDITION = 2
+_LOOK_AHEAD = 30  # by which a node may run early
 
 
 def latency(graph: Graph, number: int) -> int:
@@ -38,17 +39,40 @@ def with_early_inverses(graph: Graph, roots: Sequence[int]) -> list[int]:
 def scheduled(graph: Graph, numbers: Sequence[int]) -> list[int]:
     """Interleave independent chains, since a processor looks only some hundred operations ahead.
 
-    Each node goes between its earliest and its latest start. Visits to cells go first: they may call a function,
-    for which every vector register would have to be saved.
+    Each node goes as late as it can, since a value that waits is spilled from its register. Visits to cells go first:
+    they may call a function, for which every vector register would have to be saved.
     """
-    earliest: Counter[int] = Counter()
     still_to_go: Counter[int] = Counter()
-    for number in numbers:
-        before = max((earliest[argument] for argument in graph.nodes[number].arguments), default=0)
-        earliest[number] = before + latency(graph, number)
     for number in reversed(numbers):
+        cycles = still_to_go[number] + latency(graph, number)
         for argument in graph.nodes[number].arguments:
-            still_to_go[argument] = max(still_to_go[argument], still_to_go[number] + latency(graph, number))
+            still_to_go[argument] = max(still_to_go[argument], cycles)
     first = set(graph.reachable(number for number in numbers if graph.nodes[number].operation == "visit"))
-    rest = sorted(set(numbers) - first, key=lambda number: (earliest[number] - still_to_go[number], number))
-    return [number for number in numbers if number in first] + rest
+    due = {number: -still_to_go[number] for number in numbers if number not in first}
+    return [number for number in numbers if number in first] + _with_short_lives(graph, due)
+
+
+def _with_short_lives(graph: Graph, due: Mapping[int, int]) -> list[int]:
+    """Return the nodes by when they are due, but an operand's last use early, since that frees a register."""
+    operands = {number: set(graph.nodes[number].arguments) & due.keys() for number in due}
+    users: dict[int, dict[int, None]] = {number: {} for number in due}  # those still to come
+    by_time = sorted(due, key=lambda number: (due[number], number))
+    for number in by_time:
+        for operand in operands[number]:
+            users[operand][number] = None
+    order: dict[int, None] = {}
+    for next_due in by_time:
+        pending, horizon = [next_due], due[next_due] + _LOOK_AHEAD
+        while pending:
+            number = pending.pop()
+            if number in order:
+                continue
+            order[number] = None
+            for operand in operands[number]:
+                del users[operand][number]
+            for value in (*operands[number], number):
+                if len(users[value]) == 1:
+                    (last,) = users[value]
+                    if due[last] <= horizon and operands[last] <= order.keys():
+                        pending.append(last)
+    return list(order)
