@@ -4,7 +4,7 @@ import importlib.metadata
 import re
 import uuid
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 from xml.etree import ElementTree
@@ -47,8 +47,10 @@ ModelSlave.survive_loader(globals())
 
 
 def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str], None]) -> dict[str, bytes]:
+    sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
     description = model_description(trace, "native", sources=_C_FILES)
-    sources, guid = _c_sources(trace, description)
+    guid = _guid(trace, description, sources)
+    sources["data.c"] = c_source.data_source(trace, _braced(guid))
     files = _common_files(trace, description, guid) | {f"sources/{name}": content for name, content in sources.items()}
     for platform in platforms:
         files |= compiler.compile_library(trace.configuration.name, sources, platform, _flags(trace), progress)
@@ -57,18 +59,21 @@ def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str
 
 def files_for_runs(trace: Trace) -> dict[str, bytes]:
     """Return only a description and a library for this processor."""
-    description = model_description(trace, "native")
-    sources, guid = _c_sources(trace, description)
-    (platform,) = compiler.platforms(None)
+    files = {}
+
+    def sources() -> Iterator[bytes]:
+        code = {}
+        for number, part in enumerate(c_source.model_source_in_parts(trace)):
+            code[str(number)] = part
+            yield part
+        description = model_description(trace, "native")
+        guid = _braced(_guid(trace, description, code))
+        files["modelDescription.xml"] = _xml(description, guid)
+        yield c_source.data_source(trace, guid)
+
     flags = [*_flags(trace), f"-DONLY_{instruction_set()}"]
-    library = compiler.compile_library(trace.configuration.name, sources, platform, flags, lambda line: None)
-    return {"modelDescription.xml": _xml(description, _braced(guid)), **library}
-
-
-def _c_sources(trace: Trace, description: ElementTree.Element) -> tuple[dict[str, bytes], uuid.UUID]:
-    sources = {**c_source.runtime_sources(), "model.c": c_source.model_source(trace)}
-    guid = _guid(trace, description, sources)
-    return sources | {"data.c": c_source.data_source(trace, _braced(guid))}, guid
+    library = compiler.compile_side_by_side(c_source.runtime_sources(), sources(), flags)
+    return files | {compiler.own_library_path(trace.configuration.name): library}
 
 
 def _flags(trace: Trace) -> list[str]:

@@ -58,9 +58,7 @@ class Emitter:
             if graph.static[number] and graph.nodes[number].operation != "const":
                 self.prepared_at[number] = len(self.prepared)
                 self.prepared.append(number)
-        self._prepared_texts = {
-            number: self.element("k", at) for number, at in self.prepared_at.items() if graph.static[number]
-        }
+        self._prepared_texts = {number: self.prepared_text(number, at) for number, at in self.prepared_at.items()}
         cells = (number for number in varying if graph.nodes[number].operation == "cell")
         self.cells = {number: position for position, number in enumerate(cells)}
 
@@ -69,6 +67,9 @@ class Emitter:
 
     def element(self, array: str, position: int) -> str:
         return f"{array}[{position}]"
+
+    def prepared_text(self, number: int, position: int) -> str:
+        return self.element("k", position)
 
     def cell(self, coordinate: str, axis: int, site: int) -> str:
         raise NotImplementedError
@@ -108,7 +109,7 @@ class Emitter:
         for number in reversed(self.graph.reachable(uses)):
             if uses[number] and number not in text:
                 order.append(number)
-                operands = self._operands(number)
+                operands = nodes[number].arguments
                 mentions = _mentions(self.templates.get(nodes[number].operation, ""), len(operands))
                 for argument, count in zip(operands, mentions, strict=True):
                     uses[argument] += count
@@ -131,7 +132,7 @@ class Emitter:
                 text[number] = f"v{number}"
                 yield self.product(text[number], text[arguments[0]], [text[a] for a in arguments[1:]])
             else:
-                text[number] = self.expression(number, [text[argument] for argument in self._operands(number)])
+                text[number] = self.expression(number, [text[argument] for argument in arguments])
                 is_name = operation in ("const", "result")
                 is_large = len(text[number]) > _MAX_INLINE_LENGTH or self.graph.in_lanes[number] or operation == "visit"
                 if not is_name and (uses[number] > 1 or is_large):
@@ -139,10 +140,6 @@ class Emitter:
                     text[number] = self.variable(number)
             for array, position in outputs.get(number, ()):
                 yield array, position, text[number]
-
-    def _operands(self, number: int) -> Sequence[int]:
-        is_prepared = number in self.prepared_at and self.graph.in_lanes[number]
-        return () if is_prepared else self.graph.nodes[number].arguments
 
     def expression(self, number: int, arguments: list[str]) -> str:
         operation, _, detail = self.graph.nodes[number]

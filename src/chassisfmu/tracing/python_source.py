@@ -12,7 +12,7 @@ def shifted_slopes(kernel, arguments, size):
     given, differences, shift = arguments[: -size - 1], arguments[-size - 1 : -1], arguments[-1]
     columns = []
     for i, difference in enumerate(differences):
-        above, below = (kernel((*given[:i], given[i] + offset, *given[i + 1 :])) for offset in (difference, -difference))
+        above, below = (kernel((*given[:i], given[i] + by, *given[i + 1 :])) for by in (difference, -difference))
         columns.append([(high - low) / (2.0 * difference) for high, low in zip(above, below)])
     return [(shift if row == i else 0.0) - columns[i][row] for row in range(size) for i in range(size)]
 

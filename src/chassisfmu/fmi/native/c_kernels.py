@@ -2,22 +2,36 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.graph import Graph, Kernel
 from chassisfmu.tracing.optimise.elementary import with_polynomials
 from chassisfmu.tracing.optimise.kept_cells import KeptCells
-from chassisfmu.tracing.optimise.lanes import LANES, Repeated, Vectoriser
+from chassisfmu.tracing.optimise.lanes import Repeated, Vectoriser
 from chassisfmu.tracing.optimise.latency import scheduled, with_early_inverses
 
 # Those that run at every step.
-_HOT_KERNELS = ("evaluate", "derivatives", "divide", "substep", "ramp_substep", "exact_step", "exact_ramp")
+_HOT_KERNELS = (
+    "evaluate",
+    "derivatives",
+    "divide",
+    "substep",
+    "short_substep",
+    "ramp_substep",
+    "exact_step",
+    "exact_ramp",
+)
 # The runtime calls a kernel in several places, and a larger one is not worth a copy in each.
 _MAX_INLINED_STATEMENTS = 250
 # A larger kernel that does not run at every step never repays the seconds that optimising it takes.
 _MAX_OPTIMISED_LENGTH = 60_000  # characters
 _FUNCTIONS = ("sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "tanh", "exp", "log", "floor", "fabs")
+
+
+class Function(NamedTuple):
+    signature: str  # empty for one that each file has a copy of
+    definition: str
 
 
 def on_lanes(expression: str) -> str:
@@ -70,6 +84,10 @@ class CEmitter(Emitter):
         text = text.replace("inf", "(double)INFINITY").replace("nan", "(double)NAN")
         return f"({text})" if text.startswith("-") else text
 
+    def prepared_text(self, number: int, position: int) -> str:
+        """A vector is read where it is used. In a variable of its own it would be loaded early, and then spilled."""
+        return f"EACH_PREPARED({position})" if self.graph.in_lanes[number] else super().prepared_text(number, position)
+
     def cell(self, coordinate: str, axis: int, site: int) -> str:
         return f"find_cell(w, {axis}, {site}, {coordinate})"
 
@@ -87,9 +105,10 @@ class CEmitter(Emitter):
         if operation == "kept":
             return f"w->kept[{detail}]"
         if operation == "lane":
-            return f"v{operands[0]}[{detail}]"
+            at = self.prepared_at.get(operands[0])
+            return f"v{operands[0]}[{detail}]" if at is None else self.element("k", at + detail)
         if operation == "pack":
-            return ", ".join(arguments or (self.element("k", self.prepared_at[number] + i) for i in range(LANES)))
+            return ", ".join(arguments)
         if not self.graph.in_lanes[number]:
             return super().expression(number, arguments)
         text = self.templates[operation].format(*(f"SPREAD({a})" if "EACH" not in a else a for a in arguments))
@@ -123,7 +142,7 @@ class CEmitter(Emitter):
     def _array(self, elements: list[str]) -> str:
         return f"({self.number_type}[]){{{', '.join(elements)}}}"
 
-    def cell_functions(self) -> Iterator[str]:
+    def _cell_functions(self) -> Iterator[str]:
         """For each visit, what finds its new cell and computes the values that are kept of it."""
         for site, cell in enumerate(self.kept.cells):
             kept = {at: number for at, (number, sites) in enumerate(self.kept.values) if site in sites}
@@ -137,7 +156,7 @@ class CEmitter(Emitter):
                     yield f"    w->kept[{list(kept)[statement[1]]}] = {statement[2]};"
             yield "}"
 
-    def function(self, kernel: Kernel) -> Iterator[str]:
+    def function(self, kernel: Kernel) -> Function:
         body = [
             statement if isinstance(statement, str) else f"{self.element(*statement[:2])} = {statement[2]};"
             for statement in self.statements(kernel)
@@ -148,14 +167,22 @@ class CEmitter(Emitter):
             parameters.insert(0, "Workspace *RESTRICT w")
             body.insert(0, "KERNEL_LOCALS;")
         listed, is_hot = ", ".join(parameters), kernel.name in self._hot
+        signature = f"void {kernel.name}({listed})"
         is_seldom_run = kernel.name in ("prepare", "initial", "tangent") or kernel.name.startswith("settle")
         if is_hot and self._has_lanes and kernel.name != "divide":
             names = ", ".join(["w", *kernel.inputs, *kernel.outputs])
-            yield f"\nFOR_EACH_PROCESSOR({kernel.name}, ({listed}), ({names})) {{"
+            head = f"FOR_EACH_PROCESSOR({kernel.name}, ({listed}), ({names}))"
         elif kernel.name == "initial_tangent" or (is_seldom_run and sum(map(len, body)) > _MAX_OPTIMISED_LENGTH):
-            yield f"\nAPART UNOPTIMISED void {kernel.name}({listed}) {{"
+            head = f"LINKED UNOPTIMISED {signature}"
+        elif is_hot and len(body) <= _MAX_INLINED_STATEMENTS:
+            head, signature = f"HOT {signature}", ""
         else:
-            linkage = "HOT" if is_hot and len(body) <= _MAX_INLINED_STATEMENTS else "APART"
-            yield f"\n{linkage} void {kernel.name}({listed}) {{"
-        yield from (f"    {line}" for line in body)
-        yield "}"
+            head = f"LINKED {signature}"
+        return Function(signature, "\n    ".join([f"\n{head} {{", *body]) + "\n}")
+
+    def functions(self, parameter_count: int) -> Iterator[Function]:
+        """Yield them all, each after those that it calls."""
+        yield self.function(self.preparation(parameter_count))
+        if self.kept.cells:
+            yield Function("", "\n".join(self._cell_functions()))
+        yield from map(self.function, self.kernels)

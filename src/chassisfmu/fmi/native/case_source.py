@@ -9,12 +9,15 @@ from chassisfmu.fmi.native import compiler
 from chassisfmu.fmi.native.c_kernels import CEmitter, on_lanes
 from chassisfmu.fmi.native.c_source import c_array, runtime_sources
 from chassisfmu.fmi.native.case_library import CASES_AT_ONCE, MAX_STATES, CaseLibrary, Limits, Loops
+from chassisfmu.fmi.native.processor import instruction_set
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.optimise.elementary import with_polynomials
 from chassisfmu.tracing.optimise.reduction import Reduction
-from chassisfmu.tracing.solve.integration import SAME_STEP, longest_substep
+from chassisfmu.tracing.solve.integration import SAME_STEP, longest_substep, matrix_elements
 from chassisfmu.tracing.trace.interface import Interface
+
+_INSTRUCTIONS = {"AVX512": ["-mcpu=x86_64_v4"], "AVX2": ["-mcpu=x86_64_v3"], "SSE2": []}
 
 
 class _CaseEmitter(CEmitter):
@@ -57,6 +60,7 @@ def case_library(
         "PARAMETERS": len(interface.parameters),
         "PREPARED": len(emitter.prepared),
         "IS_LINEAR": int(is_linear),
+        "MATRIX_ELEMENTS": matrix_elements(graph),
         "SAME_STEP": SAME_STEP,
         "MAX_SUBSTEP": longest_substep(configuration.model),
     }
@@ -64,15 +68,14 @@ def case_library(
     lines = [
         *(f"#define {name} {value}" for name, value in sizes.items()),
         '#include "case_kernel.h"',
-        *emitter.function(emitter.preparation(len(interface.parameters))),
-        *(line for kernel in emitter.kernels for line in emitter.function(kernel)),
+        *(function.definition for function in emitter.functions(len(interface.parameters))),
         c_array("double watched_limits", (limit for limits in watched for limit in limits)),
         *(_fleet_tables(reduction) if loops == "fleet" else ()),
         f'#include "case_{loops}.h"\n',
     ]
-    sources = runtime_sources() | runtime_sources("case_runtime") | {"cases.c": "\n".join(lines).encode()}
+    headers = runtime_sources() | runtime_sources("case_runtime")
     return CaseLibrary(
-        compiler.compile_for_this_processor(sources, "cases.c"),
+        compiler.compile_side_by_side(headers, ["\n".join(lines).encode()], _INSTRUCTIONS[instruction_set()]),
         {variable.reference: variable.limits for variable in interface.inputs},
         {variable.reference: variable.limits for variable in interface.parameters},
         watched,

@@ -1,6 +1,7 @@
 """Compiling with the C compiler in the ziglang package, for this machine or another."""
 
 import errno
+import functools
 import importlib.metadata
 import importlib.util
 import os
@@ -8,7 +9,8 @@ import platform as host
 import struct
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from chassisfmu import cache, scratch
@@ -60,12 +62,15 @@ def compile_library(
 ) -> dict[str, bytes]:
     """Return the files under binaries/ for one platform."""
     suffix, targets = _PLATFORMS[platform]
+    headers = {file: content for file, content in sources.items() if file.endswith(".h")}
     with scratch.folder() as folder, naming_in_errors(folder.parent):
         for file, content in sources.items():
             (folder / file).write_bytes(content)
         libraries = []
         for target in targets:
-            _compile_model(name, folder, sources, target, flags, progress)
+            slow = "; the first build for Windows takes minutes" if "windows" in target else ""
+            announce = functools.partial(progress, f"compiling {name} for {target}{slow}")
+            _compile(folder, "model", sources["model.c"], headers, target, flags, announce)
             _zig(folder, target, "-c", "data.c", "-o", "data.o")
             _zig(folder, target, "-shared", "-s", "model.o", "data.o", *_LINK_FLAGS[suffix], "-o", name + suffix)
             libraries.append((folder / (name + suffix)).read_bytes())
@@ -80,17 +85,29 @@ def compile_library(
     }
 
 
-def compile_for_this_processor(sources: Mapping[str, bytes], main: str) -> bytes:
-    """Return a library that uses every instruction of this machine."""
+def own_library_path(name: str) -> str:
+    """Return where an FMU has its library for this machine."""
     (platform,) = platforms(None)
-    suffix, targets = _PLATFORMS[platform]
+    return f"binaries/{platform}/{name}{_PLATFORMS[platform][0]}"
+
+
+def compile_side_by_side(headers: Mapping[str, bytes], sources: Iterable[bytes], flags: list[str]) -> bytes:
+    """Return a library for this machine. Each source starts to compile as it comes, on a core of its own."""
+    suffix, targets = _PLATFORMS[platforms(None)[0]]
     target = targets[-1] if host.machine() == "arm64" else targets[0]
     with scratch.folder() as folder, naming_in_errors(folder.parent):
-        for file, content in sources.items():
+        for file, content in headers.items():
             (folder / file).write_bytes(content)
-        # Linked apart, or Zig would first build its own libraries for this processor.
-        _run_zig(folder, target, "cc", "-target", target, "-mcpu=native", *_FLAGS, "-c", main, "-o", "main.o")
-        _zig(folder, target, "-shared", "-s", "main.o", *_LINK_FLAGS[suffix], "-o", f"library{suffix}")
+        pool = ThreadPoolExecutor(os.cpu_count())
+        try:
+            objects = [
+                pool.submit(_compile, folder, f"part{number}", source, headers, target, flags)
+                for number, source in enumerate(sources)
+            ]
+            names = [each.result() for each in objects]
+        finally:
+            pool.shutdown(cancel_futures=True)
+        _zig(folder, target, "-shared", "-s", *names, *_LINK_FLAGS[suffix], "-o", f"library{suffix}")
         return (folder / f"library{suffix}").read_bytes()
 
 
@@ -113,26 +130,35 @@ def compile_shim(source: bytes, platform: str) -> bytes:
         libraries = [compile_anew(target) for target in targets]
         return _universal(libraries) if platform == "darwin64" else libraries[0]
 
-    return cache.stored(digest(importlib.metadata.version("ziglang").encode(), platform.encode(), source), compile_all)
+    return cache.stored(digest(_zig_version().encode(), platform.encode(), source), compile_all)
 
 
-def _compile_model(
-    name: str,
+def _compile(
     folder: Path,
-    sources: Mapping[str, bytes],
+    name: str,
+    source: bytes,
+    headers: Mapping[str, bytes],
     target: str,
     flags: list[str],
-    progress: Callable[[str], None],
-) -> None:
-    def compile_anew() -> bytes:
-        slow = "; the first build for Windows takes minutes" if "windows" in target else ""
-        progress(f"compiling {name} for {target}{slow}")
-        _zig(folder, target, *flags, "-I", str(fmi_headers()), "-c", "model.c", "-o", "model.o")
-        return (folder / "model.o").read_bytes()
+    announce: Callable[[], None] = lambda: None,
+) -> str:
+    """Put a source's object into the folder that has its headers, from the cache if it is there. Return its name."""
 
-    recipe = " ".join([importlib.metadata.version("ziglang"), target, *_FLAGS, *flags]).encode()
-    key = digest(recipe, *(sources[file] for file in sorted(sources) if file != "data.c"))
-    (folder / "model.o").write_bytes(cache.stored(key, compile_anew))
+    def compile_anew() -> bytes:
+        announce()
+        (folder / f"{name}.c").write_bytes(source)
+        _zig(folder, target, *flags, "-I", str(fmi_headers()), "-c", f"{name}.c", "-o", f"{name}.o")
+        return (folder / f"{name}.o").read_bytes()
+
+    recipe = " ".join([_zig_version(), target, *_FLAGS, *flags]).encode()
+    key = digest(recipe, source, *(headers[file] for file in sorted(headers)))
+    (folder / f"{name}.o").write_bytes(cache.stored(key, compile_anew))
+    return f"{name}.o"
+
+
+@functools.cache
+def _zig_version() -> str:
+    return importlib.metadata.version("ziglang")
 
 
 def _zig(folder: Path, target: str, *arguments: str) -> None:

@@ -39,7 +39,7 @@ class Solver:
         self._state_limits = limits[self._first_state :]
         self._kernels: dict[str, Callable[..., Any]] = {}
         self._peaks: Sequence[float] = [0.0] * program.STATES
-        self._longest, self._debt = program.MAX_SUBSTEP, 0.0
+        self._longest, self._debt, self._longest_short = program.MAX_SUBSTEP, 0.0, 0.0
         self._no_bends = [0.0] * program.INPUTS
         self._psi_step = 0.0
         self._psi: Sequence[float] = ()
@@ -170,13 +170,15 @@ class Solver:
         values[self._first_result : self._first_output] = kernels["derivatives"](values[: self._first_result])
         remaining = step
         while remaining > 0.0:
-            start, control = values[: self._first_output], (remaining, self._longest, self._debt)
+            start, control = values[: self._first_output], (remaining, self._longest, self._debt, self._longest_short)
             length = kernels["divide"](control) if remaining > self._longest else (remaining,)
-            if self.has_slopes:
-                attempt = kernels["ramp_substep"](start, length, self._peaks, control, self.slopes, self._no_bends)
+            is_short = length[0] == step <= self._longest_short
+            held_substep = kernels.get("substep") or (kernels.get("short_substep") if is_short else None)
+            if held_substep and not self.has_slopes:
+                attempt = held_substep(start, length, self._peaks, control)
             else:
-                attempt = kernels["substep"](start, length, self._peaks, control)
-            end, peaks, (remaining, self._longest, self._debt), (verdict, _) = attempt
+                attempt = kernels["ramp_substep"](start, length, self._peaks, control, self.slopes, self._no_bends)
+            end, peaks, (remaining, self._longest, self._debt, self._longest_short), (verdict, _) = attempt
             if verdict > 0.0:
                 values[: self._first_parameter], self._peaks = end, peaks
                 self._check(self._state_limits, "has diverged")
@@ -197,7 +199,7 @@ class Solver:
 
     def save(self) -> list[float]:
         flags = [self.is_unprepared, self.has_slopes, self._is_at_tick]
-        scalars = [self._longest, self._debt, self._psi_step, self._last_tick, self._next_tick]
+        scalars = [self._longest, self._debt, self._longest_short, self._psi_step, self._last_tick, self._next_tick]
         return [*flags, *scalars, *self.values[: self._stored], *self._peaks, *self.slopes, *self._held_before_tick]
 
     def restore(self, numbers: Sequence[float]) -> None:
@@ -207,7 +209,7 @@ class Solver:
             return list(islice(unread, count))
 
         self.is_unprepared, self.has_slopes, self._is_at_tick = map(bool, take(3))
-        self._longest, self._debt, self._psi_step, self._last_tick, self._next_tick = take(5)
+        self._longest, self._debt, self._longest_short, self._psi_step, self._last_tick, self._next_tick = take(6)
         self.values[: self._stored] = take(self._stored)
         self._peaks, self.slopes = take(len(self._peaks)), take(len(self.slopes))
         self._held_before_tick = take(len(self._held_before_tick))

@@ -5,7 +5,7 @@ Runge-Kutta sub-steps. The runtimes hold only the loops around these kernels.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import casadi
@@ -20,6 +20,10 @@ SAME_STEP = 1e-7
 # A tick that misses a step's end by this share of the step and of the period falls on it.
 TICK_SLACK = 1e-5
 
+# With this relative tolerance or a looser one, a short step with held inputs tries the third-order method.
+_LOOSE_TOLERANCE = 1e-5
+_THIRD_ORDER_TOLERANCES = 2  # by which such a sub-step may err, as a stride may
+_LIKELY_TO_PASS = 0.3  # the fourth order's squared error, below which the next step tries the third
 # The exact step costs the square of this, and a new step size its cube.
 _MAX_LINEAR_STATES = 12
 _RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", "sq", "inv"}
@@ -37,6 +41,7 @@ class _Control(NamedTuple):
     remaining: Scalar
     longest: Scalar
     debt: Scalar
+    longest_short: Scalar  # for the third-order method; 0 where that would fail
 
 
 def longest_substep(model: type[Definition]) -> float:
@@ -45,7 +50,7 @@ def longest_substep(model: type[Definition]) -> float:
 
 def solver_kernels(graph: Graph) -> list[str]:
     """Name the kernels that a runtime calls to step this model, of those that it may have."""
-    wanted = ["psi", "exact_step"] if "psi" in graph.kernels else ["derivatives", "divide", "substep"]
+    wanted = ["psi", "exact_step"] if "psi" in graph.kernels else ["derivatives", "divide", "substep", "short_substep"]
     if "exact_ramp" in graph.kernels:
         wanted.append("exact_ramp")
     else:
@@ -56,15 +61,18 @@ def solver_kernels(graph: Graph) -> list[str]:
 def define_integrators(
     graph: Graph, interface: Interface, model: type[Definition], point: list[Signal], rates: Sequence[int]
 ) -> bool:
-    """Define `substep` and `ramp_substep`. For a linear model define the exact kernels too, and return True."""
+    """Define the kernels of a sub-step. For a linear model define the exact kernels too, and return True."""
     if not interface.states:
         return False
     slopes = graph.arguments("slopes", len(interface.inputs))
     _define_divide(graph)
     graph.define("relative_tolerance", {}, {"tolerance": [model.relative_tolerance]})
-    _define_substep("substep", graph, interface, model, point, {})
+    if model.relative_tolerance < _LOOSE_TOLERANCE:
+        _define_substep("substep", graph, interface, model, point, {}, _fourth_order)
+    else:
+        _define_substep("short_substep", graph, interface, model, point, {}, _third_order)
     ramps = {"slopes": slopes, "bends": graph.arguments("bends", len(slopes))}
-    _define_substep("ramp_substep", graph, interface, model, point, ramps)
+    _define_substep("ramp_substep", graph, interface, model, point, ramps, _fourth_order)
     states, inputs = point[-len(interface.states) :], point[1 : 1 + len(slopes)]
     if len(states) > _MAX_LINEAR_STATES or _reads_time(graph, point[0]) or not _is_rational(graph, states):
         return False
@@ -72,12 +80,18 @@ def define_integrators(
     system_matrix = casadi.jacobian(column(derivatives), column(states))
     if not _is_static(graph, system_matrix):
         return False
-    _define_psi(graph, system_matrix)
-    _define_exact_step("exact_step", graph, point, derivatives, {}, casadi.SX(len(states), 1))
     input_matrix = casadi.jacobian(column(derivatives), column(inputs))
-    if _is_rational(graph, inputs) and _is_static(graph, input_matrix):
-        _define_exact_step("exact_ramp", graph, point, derivatives, {"slopes": slopes}, input_matrix @ column(slopes))
+    ramps_exactly = _is_rational(graph, inputs) and _is_static(graph, input_matrix)
+    _define_psi(graph, system_matrix, input_matrix if ramps_exactly else casadi.SX(len(states), 0))
+    _define_exact_step("exact_step", graph, point, derivatives, {})
+    if ramps_exactly:
+        _define_exact_step("exact_ramp", graph, point, derivatives, {"slopes": slopes})
     return True
+
+
+def matrix_elements(graph: Graph) -> int:
+    """Return how many numbers the kernel `psi` gives."""
+    return len(graph.kernels["psi"].outputs["matrices"]) if "psi" in graph.kernels else 0
 
 
 def _reads_time(graph: Graph, time: Signal) -> bool:
@@ -100,8 +114,11 @@ def _is_rational(graph: Graph, variables: list[Signal]) -> bool:
 # Exact steps: x(t + h) = x + Psi x' + Gamma B u', where Psi is the integral of exp(A s) up to h, and Gamma is Psi's.
 
 
-def _define_psi(graph: Graph, system_matrix: casadi.SX) -> None:
-    """Psi and Gamma come from a series for a small part of the step, which is then doubled to length."""
+def _define_psi(graph: Graph, system_matrix: casadi.SX, input_matrix: casadi.SX) -> None:
+    """Psi and Gamma come from a series for a small part of the step, which is then doubled to length.
+
+    The kernel gives Psi, and then Gamma B.
+    """
     count = system_matrix.size1()
     identity = casadi.SX.eye(count)
     doublings_left, length, *elements = carried = graph.arguments("carried", 2 + 2 * count * count)
@@ -124,28 +141,27 @@ def _define_psi(graph: Graph, system_matrix: casadi.SX) -> None:
     # A matrix that is not finite would be doubled for ever.
     rounds = where(doublings < 2100, doublings, 1)
     _, _, *result = graph.call("psi_doubled", [rounds, part, *signals(psi), *signals(gamma)])
-    graph.define("psi", {"step": [step]}, {"matrices": result})
+    psi, gamma = _matrices(result, count)
+    graph.define("psi", {"step": [step]}, {"matrices": signals(psi) + signals(gamma @ input_matrix)})
 
 
 def _matrices(elements: Sequence[Signal], count: int) -> list[casadi.SX]:
-    return casadi.horzsplit(casadi.reshape(column(elements), count, 2 * count), count)
+    """Return a square matrix, and one of as many rows with the remaining elements."""
+    both = casadi.reshape(column(elements), count, len(elements) // count)
+    return [both[:, :count], both[:, count:]]
 
 
 def _define_exact_step(
-    name: str,
-    graph: Graph,
-    point: list[Signal],
-    derivatives: Sequence[Scalar],
-    more_inputs: dict[str, list[Signal]],
-    forcing_rate: casadi.SX,
+    name: str, graph: Graph, point: list[Signal], derivatives: Sequence[Scalar], ramps: dict[str, list[Signal]]
 ) -> None:
     count = len(derivatives)
-    elements = graph.arguments("matrices", 2 * count * count)
-    psi, gamma = _matrices(elements, count)
+    elements = graph.arguments("matrices", matrix_elements(graph))
+    psi, per_slope = _matrices(elements, count)
+    by_ramps = per_slope @ column(ramps["slopes"]) if ramps.get("slopes") else 0
     # Importers subtract times, so equal steps differ in their last digits. Psi is stretched by that much.
     (stretch,) = graph.arguments("stretch", 1)
-    states = (column(point[-count:]) + gamma @ forcing_rate) + psi @ column(derivatives) * stretch.expression
-    inputs = {"point": point, "matrices": elements, "stretch": [stretch], **more_inputs}
+    states = (column(point[-count:]) + by_ramps) + psi @ column(derivatives) * stretch.expression
+    inputs = {"point": point, "matrices": elements, "stretch": [stretch], **ramps}
     graph.define(name, inputs, {"states": signals(states)})
 
 
@@ -160,21 +176,73 @@ def _define_divide(graph: Graph) -> None:
     graph.define("divide", {"control": arguments}, {"step": [control.remaining / parts]})
 
 
-def _judge(control: _Control, step: Signal, squared_error: Signal, max_substep: float) -> tuple[_Control, Scalar]:
+def _judge(
+    control: _Control, step: Signal, squared_error: Signal, max_substep: float, is_short: bool
+) -> tuple[_Control, Scalar]:
     """Return the control after this attempt, and the verdict: 1 takes it, 0 tries again, and -1 gives up."""
     is_accepted = squared_error <= 1
     may_grow = (squared_error < 1e-3) & (2 * step > control.longest)
     longest = where(is_accepted, where(may_grow, minimum(2 * step, max_substep), control.longest), step / 2)
+    suits_short = (squared_error < _LIKELY_TO_PASS) & (2 * step < max_substep)
+    if is_short:  # If it fails, the fourth order takes the same step.
+        longest, suits_short = control.longest, is_accepted & (2 * step < max_substep)
     progress = where(is_accepted, step, 0)
     remaining = control.remaining - progress
     debt = maximum(control.debt + (remaining > 0) - _SUBSTEPS_PER_SECOND * progress, 0)
     is_hopeless = (debt > _MAX_DEBT) | (longest < _SHORTEST_SUBSTEP)
-    return _Control(remaining, longest, debt), where(is_hopeless, -1, is_accepted)
+    return _Control(remaining, longest, debt, where(suits_short, 1.5 * step, 0)), where(is_hopeless, -1, is_accepted)
 
 
 def _sum_of_squares(vector: casadi.SX) -> Signal:
     """In four partial sums, which wait less on each other than one long sum does, and suit vectors."""
     return Signal(sum(casadi.sumsqr(vector[first::4]) for first in range(min(4, vector.numel()))))
+
+
+class _Attempt(NamedTuple):
+    """What a Runge-Kutta method makes of one sub-step."""
+
+    states: casadi.SX
+    error: casadi.SX  # per the step's length
+    # A mode is too fast for the step where the first of these is the larger.
+    speed_test: tuple[casadi.SX, casadi.SX]
+
+
+# From a fraction of the step, and the states there, to their rates.
+_Rates = Callable[[float, casadi.SX], casadi.SX]
+_Method = Callable[[casadi.SX, casadi.SX, casadi.SX, _Rates, Callable[[casadi.SX], casadi.SX]], _Attempt]
+
+
+def _fourth_order(
+    x: casadi.SX, k1: casadi.SX, h: casadi.SX, rates: _Rates, rates_at_end: Callable[[casadi.SX], casadi.SX]
+) -> _Attempt:
+    """Kutta's 3/8 rule with a third-order error estimate.
+
+    The classical rule's estimate is blind to pure integrals, such as the path of a steady turn.
+    """
+    k2 = rates(1 / 3, x + h / 3 * k1)
+    k3 = rates(2 / 3, (x - h / 3 * k1) + h * k2)
+    predicted = (x + h * (k1 - k2)) + h * k3
+    k4 = rates(1, predicted)
+    corrected = (x + h / 8 * (k1 + 3 * (k2 + k3))) + h / 8 * k4
+    k5 = rates_at_end(corrected)
+    error = (k1 + 3 * (k3 - k2 + k4) - 4 * k5) * (1 / 24)
+    return _Attempt(corrected, error, (h * (k5 - k4), corrected - predicted))
+
+
+def _third_order(
+    x: casadi.SX, k1: casadi.SX, h: casadi.SX, rates: _Rates, rates_at_end: Callable[[casadi.SX], casadi.SX]
+) -> _Attempt:
+    """Bogacki and Shampine's rule, with one evaluation fewer.
+
+    Their own estimate is blind to a mode whose time constant is the step, such as a lifting tyre's slip. This one is
+    the true error for a linear model, and about that or more at a corner.
+    """
+    k2 = rates(1 / 2, x + h / 2 * k1)
+    k3 = rates(3 / 4, x + 3 / 4 * h * k2)
+    states = (x + h * (2 / 9 * k1 + 1 / 3 * k2)) + 4 / 9 * h * k3
+    k4 = rates_at_end(states)
+    error = (1 / 3 * k3 - 1 / 12 * k1) - 1 / 4 * k4
+    return _Attempt(states, error * (1 / _THIRD_ORDER_TOLERANCES), (k4 - k1, k1))
 
 
 def _define_substep(
@@ -184,18 +252,17 @@ def _define_substep(
     model: type[Definition],
     point: list[Signal],
     ramps: dict[str, list[Signal]],
+    method: _Method,
 ) -> None:
-    """Kutta's 3/8 rule with a third-order error estimate, whose fifth stage also yields the outputs.
+    """One attempt at a sub-step, whose last stage also yields the outputs.
 
-    `start` is the point and its rates, and `end` begins with the same, so a step's later sub-steps cost four stages.
+    `start` is the point and its rates, and `end` begins with the same, so a step's later sub-steps save a stage.
     With `ramps` each input moves by slope t + bend t². `verdict` is `_judge`'s, and the squared error in tolerances.
-    The classical rule's estimate is blind to pure integrals, such as the path of a steady turn.
     """
     count = len(interface.states)
     (step,) = graph.arguments("step", 1)
     start_rates, peaks = graph.arguments("rates", count), graph.arguments("peaks", count)
     control = graph.arguments("control", len(_Control._fields))
-    h, x = step.expression, column(point[-count:])
     given = column(point[:-count])  # time, inputs and held variables
     slopes, bends = (
         column([of_time, *ramps.get(array, [0.0] * len(interface.inputs)), *[0.0] * len(interface.held)])
@@ -203,45 +270,43 @@ def _define_substep(
     )
 
     def point_at(fraction: float, states: casadi.SX) -> list[Signal]:
-        elapsed = fraction * h
+        elapsed = fraction * step.expression
         return signals(casadi.vertcat(given + elapsed * (slopes + elapsed * bends), states))
 
-    def rates(at: list[Signal]) -> casadi.SX:
-        return column(graph.call("derivatives", at))
+    def rates(fraction: float, states: casadi.SX) -> casadi.SX:
+        return column(graph.call("derivatives", point_at(fraction, states)))
 
-    k1 = column(start_rates)
-    k2 = rates(point_at(1 / 3, x + h / 3 * k1))
-    k3 = rates(point_at(2 / 3, (x - h / 3 * k1) + h * k2))
-    predicted = (x + h * (k1 - k2)) + h * k3
-    k4 = rates(point_at(1, predicted))
-    corrected = (x + h / 8 * (k1 + 3 * (k2 + k3))) + h / 8 * k4
-    end = point_at(1, corrected)
-    results = graph.call("evaluate", end)
-    k5 = column(results[:count])
+    end: list[Signal] = []
 
-    new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, end[-count:], strict=True)]
+    def rates_at_end(states: casadi.SX) -> casadi.SX:
+        end.extend(point_at(1, states))
+        end.extend(graph.call("evaluate", end))
+        return column(end[len(point) :][:count])
+
+    attempt = method(column(point[-count:]), column(start_rates), step.expression, rates, rates_at_end)
+    new_peaks = [maximum(peak, abs(state)) for peak, state in zip(peaks, signals(attempt.states), strict=True)]
     floors = [model.absolute_tolerance * state.nominal for state in interface.states]
     # As symbols, or CasADi would turn each product with a weight back into a division.
     tolerances = model.relative_tolerance * column(new_peaks) + column(floors)
-    weights = column([graph.symbol(node) for node in graph.record(signals(1 / tolerances))])
+    weights = column(graph.symbols(graph.record(signals(1 / tolerances))))
 
     def size(change: casadi.SX) -> Signal:
         return _sum_of_squares(change * weights)
 
-    error = size(k1 + 3 * (k3 - k2 + k4) - 4 * k5) * (step / 24) ** 2
+    error = size(attempt.error) * step**2
     # A mode that is faster than the sub-step would ring on at the tolerance, which stiff forces then magnify.
     # So the sub-step may outgrow a mode only once that has decayed a thousand times further.
     # States that do not act on their own rate, such as a path, would only drown this estimate.
     sources = graph.sources(graph.kernels["derivatives"].outputs["rates"], graph.record(point[-count:]))
     decays = column([float(i in found) for i, found in enumerate(sources)])
-    too_fast = size(decays * (k5 - k4)) * step**2 > size(decays * (corrected - predicted))
+    response, cause = (size(decays * change) for change in attempt.speed_test)
     if _reads_time(graph, point[0]):
         # A jump in time cannot be located more finely than time is rounded.
         error = error * (step > 2e-15 * abs(point[0]))
-    error = error * where(too_fast, 1e6, 1.0)
-    new_control, verdict = _judge(_Control(*control), step, error, longest_substep(model))
+    error = error * where(response > cause, 1e6, 1.0)
+    new_control, verdict = _judge(_Control(*control), step, error, longest_substep(model), method is _third_order)
     graph.define(
         name,
         {"start": point + start_rates, "step": [step], "peaks": peaks, "control": control, **ramps},
-        {"end": end + results, "new_peaks": new_peaks, "new_control": new_control, "verdict": [verdict, error]},
+        {"end": end, "new_peaks": new_peaks, "new_control": new_control, "verdict": [verdict, error]},
     )

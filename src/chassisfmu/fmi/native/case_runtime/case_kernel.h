@@ -3,6 +3,7 @@
 #include "lanes.h"
 
 typedef Lanes Number;
+typedef __typeof__((Lanes)0.0 > 0.0) Condition;
 #define IN_ANY_CASE IN_ANY_LANE
 
 #ifdef _WIN32

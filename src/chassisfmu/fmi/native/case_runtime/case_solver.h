@@ -1,10 +1,10 @@
-/* The loops of solver.h for one case in each lane. A case that fails gets NaN, and the FMU then says why. */
+/* Steps with one case in each lane. A case that fails gets NaN, and the FMU then says why. */
 #include "layouts.h"
 
 enum { FIRST_STATE = 1 + INPUTS, FIRST_RATE = FIRST_STATE + STATES, FIRST_WATCHED = FIRST_RATE + STATES, VALUES = FIRST_WATCHED + WATCHED };
 
 typedef struct {
-    Lanes values[VALUES], peaks[STATES], control[CONTROLS], psi[IS_LINEAR * 2 * STATES * STATES + 1];
+    Lanes values[VALUES], peaks[STATES], control[CONTROLS], psi[MATRIX_ELEMENTS + 1];
     Lanes spare_substeps; /* NaN once a case has failed */
     double psi_step;
     /* For sending stragglers away: the sub-steps of the block, and those that each case took with few others. */
@@ -21,7 +21,7 @@ HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, i
     Lanes states[STATES], *values = cases->values;
     (void)is_stale;
     if (UNLIKELY(fabs(step - cases->psi_step) > SAME_STEP * step)) {
-        Lanes matrices[2 * STATES * STATES];
+        Lanes matrices[MATRIX_ELEMENTS];
         psi(w, &(Lanes){SPREAD(cases->psi_step = step)}, matrices);
         memcpy(cases->psi, matrices, sizeof matrices);
     }
@@ -51,33 +51,27 @@ APART void charge_stragglers(Cases *cases) {
     cases->control[REMAINING] = is_evicted ? 0.0 : cases->control[REMAINING];
 }
 
+typedef Cases Stepper;
+enum { STEPPED_VALUES = VALUES };
+
+HOT int after_substep(Cases *cases, Condition was_running, Condition is_taken, Condition is_hopeless) {
+    Lanes *control = cases->control;
+    Lanes spare = is_hopeless | (cases->spare_substeps < 2.0) ? (double)NAN : cases->spare_substeps - 1.0;
+    /* Past a limit a case needs ever shorter sub-steps, and the others would wait for it. */
+    UNROLLED for (int i = 0; i < WATCHED; i++)
+        spare = is_taken & ~IS_WITHIN(cases->values[FIRST_WATCHED + i], watched_limits, i) ? (double)NAN : spare;
+    cases->spare_substeps = was_running ? spare : cases->spare_substeps;
+    control[REMAINING] = cases->spare_substeps > 0.0 ? control[REMAINING] : 0.0;
+    cases->substeps++;
+    if (cases->evicts && IN_ANY_LANE(control[REMAINING] > 0.0)) charge_stragglers(cases);
+    return 0;
+}
+
+#include "substeps.h"
+
 HOT void advance(Workspace *w, Cases *cases, double step, const Lanes *slopes, int is_ramp, int is_stale) {
-    Lanes *values = cases->values, *control = cases->control;
-    const Lanes bends[INPUTS + 1] = {0};
-    (void)is_ramp;
-    if (is_stale) derivatives(w, values, values + FIRST_RATE);
-    control[REMAINING] = cases->spare_substeps > 0.0 ? step : 0.0;
-    while (IN_ANY_LANE(control[REMAINING] > 0.0)) {
-        Lanes end[VALUES], peaks[STATES], judged[CONTROLS], verdict[2], length = control[REMAINING];
-        if (IN_ANY_LANE(length > control[LONGEST])) {
-            Lanes part;
-            divide(w, control, &part);
-            length = length > control[LONGEST] ? part : length;
-        }
-        ramp_substep(w, values, &length, cases->peaks, control, slopes, bends, end, peaks, judged, verdict);
-        const __auto_type is_running = control[REMAINING] > 0.0;
-        const __auto_type is_taken = is_running & (verdict[0] > 0.0);
-        for (int i = 0; i < VALUES; i++) values[i] = is_taken ? end[i] : values[i];
-        for (int i = 0; i < STATES; i++) cases->peaks[i] = is_taken ? peaks[i] : cases->peaks[i];
-        for (int i = 0; i < CONTROLS; i++) control[i] = is_running ? judged[i] : control[i];
-        Lanes spare = (verdict[0] < 0.0) | (cases->spare_substeps < 2.0) ? (double)NAN : cases->spare_substeps - 1.0;
-        /* Past a limit a case needs ever shorter sub-steps, and the others would wait for it. */
-        UNROLLED for (int i = 0; i < WATCHED; i++)
-            spare = is_taken & ~IS_WITHIN(values[FIRST_WATCHED + i], watched_limits, i) ? (double)NAN : spare;
-        cases->spare_substeps = is_running ? spare : cases->spare_substeps;
-        control[REMAINING] = cases->spare_substeps > 0.0 ? control[REMAINING] : 0.0;
-        cases->substeps++;
-        if (cases->evicts && IN_ANY_LANE(control[REMAINING] > 0.0)) charge_stragglers(cases);
-    }
+    if (is_stale) derivatives(w, cases->values, cases->values + FIRST_RATE);
+    const Lanes steps = cases->spare_substeps > 0.0 ? step : 0.0;
+    take_substeps(cases, w, cases->values, cases->peaks, cases->control, steps, slopes, is_ramp);
 }
 #endif

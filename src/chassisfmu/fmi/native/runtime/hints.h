@@ -19,4 +19,9 @@
 #else
 #define UNOPTIMISED
 #endif
+#ifdef IN_SEVERAL_FILES
+#define LINKED __attribute__((noinline))
+#else
+#define LINKED APART
+#endif
 #define RESTRICT __restrict

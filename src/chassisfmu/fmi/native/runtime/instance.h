@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     State state;
     Workspace workspace;
-    double psi[IS_LINEAR * 2 * STATES * STATES + 1];
+    double psi[MATRIX_ELEMENTS + 1];
     long long patience; /* the sub-steps until a step pauses; only batch.h runs out of it */
     int has_psi, is_stale;
     fmi2CallbackLogger logger;

@@ -2,6 +2,7 @@
 #include "hints.h"
 
 typedef double Number;
+typedef int Condition;
 #define IN_ANY_CASE(condition) (condition)
 
 #define KERNEL_LOCALS                  \

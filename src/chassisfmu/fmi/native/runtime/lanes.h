@@ -22,6 +22,8 @@ typedef double Lanes __attribute__((ext_vector_type(LANES)));
 typedef unsigned long long LaneBits __attribute__((ext_vector_type(LANES)));
 #define LET(name, value) const Lanes name = value
 #define EACH(name) name
+typedef Lanes UnalignedLanes __attribute__((aligned(8)));
+#define EACH_PREPARED(first) (*(const UnalignedLanes *)(k + first))
 #define SPREAD(number) ((Lanes)(number))
 /* The empty assembly keeps it a branch, which the processor predicts. */
 #define RARELY(condition, general, usual) (UNLIKELY(condition) ? __extension__({ __asm__ volatile(""); general; }) : usual)
@@ -36,6 +38,7 @@ typedef unsigned long long LaneBits __attribute__((ext_vector_type(LANES)));
 typedef double Lanes[LANES];
 #define LET(name, value) Lanes name; for (int lane = 0; lane < LANES; lane++) name[lane] = value
 #define EACH(name) name[lane]
+#define EACH_PREPARED(first) k[first + lane]
 #define SPREAD(number) (number)
 #define RARELY(condition, general, usual) (condition ? general : usual)
 #define IN_ANY_LANE_RARELY RARELY
@@ -67,10 +70,10 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 /* Opens a kernel that is compiled for each instruction set. A library for runs on one machine has only that one's. */
 #if defined(ONLY_AVX512)
 #define LACKS_INSTRUCTIONS (instruction_set < AVX512)
-#define FOR_EACH_PROCESSOR(name, parameters, arguments) APART WITH_AVX512 void name parameters
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) LINKED WITH_AVX512 void name parameters
 #elif defined(ONLY_AVX2)
 #define LACKS_INSTRUCTIONS (instruction_set < AVX2)
-#define FOR_EACH_PROCESSOR(name, parameters, arguments) APART WITH_AVX2 void name parameters
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) LINKED WITH_AVX2 void name parameters
 #elif !defined(ONLY_SSE2)
 #define FOR_EACH_PROCESSOR(name, parameters, arguments)                                                          \
     HOT void name##_body parameters;                                                                             \
@@ -85,7 +88,7 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 #endif
 
 #ifndef FOR_EACH_PROCESSOR
-#define FOR_EACH_PROCESSOR(name, parameters, arguments) APART void name parameters
+#define FOR_EACH_PROCESSOR(name, parameters, arguments) LINKED void name parameters
 #endif
 #ifndef LACKS_INSTRUCTIONS
 #define LACKS_INSTRUCTIONS 0

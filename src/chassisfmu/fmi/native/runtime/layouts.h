@@ -1,7 +1,7 @@
 /* What the FMU and the library for cases in lanes both read of each other's memory. */
 
 /* The step control of tracing/solve/integration.py. */
-enum { REMAINING, LONGEST, DEBT, CONTROLS };
+enum { REMAINING, LONGEST, DEBT, LONGEST_SHORT, CONTROLS };
 
 /* How an instance begins: all that a step changes. */
 #define STEPPED_MEMBERS(value_count, input_count) \

@@ -43,33 +43,26 @@ COLD fmi2Status refuse_stiffness(Instance *instance) {
                 SHOW(FIRST_RESULT + fastest), state->values[0]);
 }
 
+typedef Instance Stepper;
+enum { STEPPED_VALUES = FIRST_PARAMETER };
+
 /* Returns fmi2Pending, part of the way, when the instance's patience runs out; see batch.h. */
-HOT fmi2Status take_substeps(Instance *instance, double step, int is_ramp) {
+HOT int after_substep(Instance *instance, int was_running, int is_taken, int is_hopeless) {
+    (void)was_running;
+    if (is_hopeless) return refuse_stiffness(instance);
+    if (!is_taken) return fmi2OK;
+    instance->is_stale = 0;
+    if (check_states(instance, "has diverged")) return fmi2Error;
+    return instance->state.control[REMAINING] > 0 && --instance->patience < 0 ? fmi2Pending : fmi2OK;
+}
+
+#include "substeps.h"
+
+HOT fmi2Status step_in_parts(Instance *instance, double step, int is_ramp) {
     State *state = &instance->state;
-    Workspace *workspace = &instance->workspace;
-    static const double no_bends[INPUTS + 1];
-    if (instance->is_stale) derivatives(workspace, state->values, state->values + FIRST_RESULT);
-    state->control[REMAINING] = step;
-    for (;;) {
-        double end[FIRST_PARAMETER], peaks[STATES], control[CONTROLS], verdict[2], length = state->control[REMAINING];
-        if (length > state->control[LONGEST]) divide(workspace, state->control, &length);
-        if (is_ramp)
-            ramp_substep(workspace, state->values, &length, state->peaks, state->control, state->slopes, no_bends, end, peaks,
-                         control, verdict);
-#if !IS_LINEAR
-        else
-            substep(workspace, state->values, &length, state->peaks, state->control, end, peaks, control, verdict);
-#endif
-        for (int i = 0; i < CONTROLS; i++) state->control[i] = control[i];
-        if (verdict[0] < 0) return refuse_stiffness(instance);
-        if (verdict[0] == 0) continue;
-        for (int i = 0; i < FIRST_PARAMETER; i++) state->values[i] = end[i];
-        for (int i = 0; i < STATES; i++) state->peaks[i] = peaks[i];
-        instance->is_stale = 0;
-        if (check_states(instance, "has diverged")) return fmi2Error;
-        if (!(control[REMAINING] > 0)) return fmi2OK;
-        if (--instance->patience < 0) return fmi2Pending;
-    }
+    Workspace *w = &instance->workspace;
+    if (instance->is_stale) derivatives(w, state->values, state->values + FIRST_RESULT);
+    return (fmi2Status)take_substeps(instance, w, state->values, state->peaks, state->control, step, state->slopes, is_ramp);
 }
 #endif
 
@@ -78,9 +71,9 @@ HOT fmi2Status integrate(Instance *instance, double step, int is_ramp) {
 #if RAMPS_EXACTLY
     return step_exactly(instance, step, is_ramp);
 #elif IS_LINEAR
-    return is_ramp ? take_substeps(instance, step, 1) : step_exactly(instance, step, 0);
+    return is_ramp ? step_in_parts(instance, step, 1) : step_exactly(instance, step, 0);
 #elif STATES
-    return take_substeps(instance, step, is_ramp);
+    return step_in_parts(instance, step, is_ramp);
 #else
     if (is_ramp) move_inputs(&instance->state, step);
     instance->is_stale = 1;
