@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from chassisfmu.errors import InputError, suggestion
@@ -14,6 +15,7 @@ from chassisfmu.modelling import Model
 from chassisfmu.modelling.configuration import Configuration, configure
 from chassisfmu.models import MODELS
 from chassisfmu.storage import FilePath, check_output, guarding, replacing, running_users_code
+from chassisfmu.terminal import waiting
 from chassisfmu.tracing.kernels import Trace
 
 _KINDS = {"python": ["python"], "native": ["native"], "both": ["native", "python"]}
@@ -50,13 +52,15 @@ def build(
     fmus = {}
     package_files: dict[str, bytes] = {}
     for configuration in configurations_of(source, models, progress):
-        trace = Trace(configuration)
+        with waiting(f"tracing {configuration.name}"):
+            trace = Trace(configuration)
         for folder in _KINDS[kind]:
-            files = (
-                archive.python_files(trace)
-                if folder == "python"
-                else archive.native_files(trace, platforms, progress or _ignore)
-            )
+            with nullcontext() if progress else waiting(f"building {configuration.name}.fmu"):
+                files = (
+                    archive.python_files(trace)
+                    if folder == "python"
+                    else archive.native_files(trace, platforms, progress or _ignore)
+                )
             fmus[Path(out, folder, f"{configuration.name}.fmu")] = files
             if modelica and folder == "native":
                 package_files |= package.class_files(trace, files)

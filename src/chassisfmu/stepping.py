@@ -6,25 +6,29 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 from fmpy.fmi1 import FMICallException
 from numpy.typing import ArrayLike
 
-from chassisfmu.engine.coupling import CoupledFmu
-from chassisfmu.engine.fleets import fleet_of
 from chassisfmu.engine.fmu import Fmu
-from chassisfmu.engine.instance import Instance, are_accepted, remembered_variables
+from chassisfmu.engine.instance import Instance, are_accepted
+from chassisfmu.engine.lockstep import Lockstep
+from chassisfmu.engine.one_run import instance_for, start, watched_distance
 from chassisfmu.engine.outcome import FINISHED, LEFT_THE_ROAD, Outcome
-from chassisfmu.engine.sources import Source
+from chassisfmu.engine.program import FileProgram
+from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import InputError, SimulationError, naming
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.fmi.variables import Variable
+from chassisfmu.fmi.variables import ModelInterface, Variable
 from chassisfmu.scenario import excitations
+from chassisfmu.scenario.arguments import Quantity
 from chassisfmu.scenario.logs import Channel
 from chassisfmu.scenario.roads.road import Road
-from chassisfmu.simulation import Experiment, Quantity, prepared
+from chassisfmu.simulation import Run, initial_value, plan_run
+from chassisfmu.storage import digest
 
 MAX_CARS = 100_000
 _NAMED_FAILURES = 3
@@ -54,30 +58,34 @@ def stepper(
         raise InputError(f"cars = {cars!r} must be a whole number from 1 to {MAX_CARS:,}")
     if callable(speed) or isinstance(speed, tuple | list | np.ndarray | Channel):
         raise InputError("a stepper's speed is one number; for one that varies, add driver.target_speed to the inputs")
-    opened, parameters = prepared(source, model, parameters)
-    if not (opened.is_native and hasattr(opened.binding().dll, "chassisfmuStepFleet")):
+    opened, parameters = open_with_parameters(source, model, parameters)
+    is_file = isinstance(opened.program, FileProgram)
+    if is_file and not (opened.is_native and hasattr(Instance(opened).fmi.dll, "chassisfmuStepFleet")):
         raise InputError(f"a stepper needs the native kind of {opened.name}, built by this release")
     inputs = [inputs] if isinstance(inputs, str) else list(inputs)
     road = None if road is None else excitations.road(road)
-    experiment = Experiment(opened, 0, step, _start_values(opened, inputs) | parameters, road, outputs, speed)
-    if isinstance(experiment.fmu, CoupledFmu):
+    run = plan_run(opened, 0, step, _start_values(opened, inputs) | parameters, road, outputs, speed)
+    if is_file and run.program.car:
         raise InputError("a stepper with speed= or road= needs the model's name, class or vehicle file, not its .fmu")
-    return Stepper(experiment, _input_variables(experiment.fmu, inputs), cars)
+    return Stepper(run, _input_variables(run.program.interface, inputs), cars)
 
 
 def _start_values(fmu: Fmu, names: Sequence[str]) -> dict[str, float]:
     """Naming an input's value tells the driver that it is the user's. The driver's own inputs start at zero."""
-    with Instance(fmu) as instance:
-        of_car = [variable for name in names if name in fmu for variable in fmu.find(name)]
-        starts = {variable.name: instance.get(variable) for variable in of_car if variable.causality == "input"}
+    of_car = [v.name for name in names if name in fmu for v in fmu.find(name) if v.causality == "input"]
+    if isinstance(fmu.program, FileProgram):
+        with Instance(fmu) as instance:  # Its defaults may not start without the user's parameters.
+            starts = {name: instance.value(name) for name in of_car}
+    else:
+        starts = {name: initial_value(fmu, {}, name) for name in of_car}
     return starts | {name: 0.0 for name in names if name not in fmu and "." in name}
 
 
-def _input_variables(fmu: Fmu, names: Sequence[str]) -> list[Variable]:
-    variables = [variable for name in names for variable in fmu.find(name, "input")]
+def _input_variables(model: ModelInterface, names: Sequence[str]) -> list[Variable]:
+    variables = [variable for name in names for variable in model.find(name, "input")]
     for variable in variables:
         if variable.causality != "input":
-            raise InputError(f"{variable.name} is no input of {fmu.name}, but its causality is {variable.causality}")
+            raise InputError(f"{variable.name} is no input of {model.name}, but its causality is {variable.causality}")
         if variables.count(variable) > 1:
             raise InputError(f"input {variable.name}: is given twice")
     return variables
@@ -95,31 +103,33 @@ class Saved:
 class Stepper:
     """One car or many. Where a method takes `cars`, that chooses some of them: by index, or by a mask."""
 
-    def __init__(self, experiment: Experiment, inputs: Sequence[Variable], cars: int | None) -> None:
-        self._experiment, self._fmu = experiment, experiment.fmu
+    def __init__(self, run: Run, inputs: Sequence[Variable], cars: int | None) -> None:
+        self._run, self._model = run, run.program.interface
         self.inputs = [variable.name for variable in inputs]
-        self.outputs = [variable.name for variable in experiment.outputs]
-        self.step_size = experiment.step
-        self._road_end = experiment.road.end if experiment.road else math.inf
-        self._watches_road_end = math.isfinite(self._road_end) and "road.distance" in self._fmu
-        outputs = experiment.outputs + (self._fmu.find("road.distance") if self._watches_road_end else [])
+        self.outputs = [variable.name for variable in run.record.variables]
+        self.step_size = run.scenario.step
+        self._road_end = run.scenario.road.end if run.scenario.road else math.inf
+        self._watches_road_end = bool(watched := watched_distance(run.scenario))
+        outputs = run.record.variables + watched
 
         self._unreported: list[str] = []
-        self._remembered = set(remembered_variables(self._fmu))
+        self._remembered = set(self._model.held_and_states)
         self._reported: set[str] = set()
         self._input_variables = inputs
         self._start_values: list[Mapping[Variable, float]] = [{}] * (cars or 1)
         self._failures: dict[int, Outcome] = {}
 
         stack = ExitStack()
-        self._cars = [stack.enter_context(experiment.instance()) for _ in range(cars or 1)]
+        self._cars = [
+            stack.enter_context(instance_for(run.program, run.values, run.scenario)) for _ in range(cars or 1)
+        ]
         for car in self._cars:
             car.warnings = self._unreported
-        self._fleet = fleet = fleet_of(self._cars, inputs, outputs, experiment.step)
-        weakref.finalize(fleet, stack.close)
-        self._step_fleet, self._has_failed = fleet.step, fleet.has_failed
-        self._u: np.ndarray = fleet.u[0] if cars is None else fleet.u
-        self._read: np.ndarray = fleet.y[0] if cars is None else fleet.y
+        self._lockstep = lockstep = Lockstep(self._cars, inputs, outputs, self.step_size)
+        weakref.finalize(lockstep, stack.close)
+        self._step_all, self._has_failed = lockstep.step, lockstep.has_failed
+        self._u: np.ndarray = lockstep.u[0] if cars is None else lockstep.u
+        self._read: np.ndarray = lockstep.y[0] if cars is None else lockstep.y
         self._y, self._u_shape = self._read[..., : len(self.outputs)], self._u.shape
 
         self._initialise(0, {})
@@ -127,7 +137,12 @@ class Stepper:
         self.reset()
 
     def __repr__(self) -> str:
-        return f"<Stepper of {len(self._cars)} {self._fmu.name}>"
+        return f"<Stepper of {len(self._cars)} {self._model.name}>"
+
+    @cached_property
+    def _identity(self) -> str:
+        road = self._run.scenario.road
+        return digest(self._run.program.digest(self._run.values).encode(), road.samples.data if road else b"")
 
     def step(self, u: ArrayLike) -> np.ndarray:
         """Hold the inputs `u` for one step, and return the outputs at its end.
@@ -136,7 +151,7 @@ class Stepper:
         """
         u = np.asarray(u)
         self._u[...] = u if u.shape == self._u_shape else self._reshaped(u)
-        if self._step_fleet() or self._unreported or self._watches_road_end:
+        if self._step_all() or self._unreported or self._watches_road_end:
             self._report()
         return self._y.copy()
 
@@ -153,7 +168,7 @@ class Stepper:
     @property
     def time(self) -> float | np.ndarray:
         """The time since the reset, for each car."""
-        self._fleet.update_instances(range(len(self._cars)))
+        self._lockstep.update_instances(range(len(self._cars)))
         times = [car.fmi.getReal([0])[0] for car in self._cars]
         return times[0] if self._u.ndim == 1 else np.array(times)
 
@@ -177,27 +192,27 @@ class Stepper:
         columns = self._columns(values or {}, len(chosen))
         with self._changing(chosen):
             for row, index in enumerate(chosen):
-                start = self._start_values[index]
+                first = self._start_values[index]
                 if values is not None:
-                    kept = {variable: value for variable, value in start.items() if variable.is_settable}
-                    start = kept | {variable: column[row] for variable, column in columns.items()}
+                    kept = {variable: value for variable, value in first.items() if variable.is_settable}
+                    first = kept | {variable: column[row] for variable, column in columns.items()}
                 self._failures.pop(index, None)
-                self._restart(index, start)
-                self._start_values[index] = start
+                self._restart(index, first)
+                self._start_values[index] = first
         return self.y
 
     def save(self, *, cars: ArrayLike | None = None) -> Saved:
         chosen = self._chosen(cars)
-        self._fleet.update_instances(chosen)
+        self._lockstep.update_instances(chosen)
         states = tuple(self._cars[index].save() for index in chosen)
-        return Saved(self._fmu.digest, states, tuple(self._start_values[index] for index in chosen))
+        return Saved(self._identity, states, tuple(self._start_values[index] for index in chosen))
 
     def restore(self, saved: Saved, *, cars: ArrayLike | None = None) -> np.ndarray:
         """Go back to what `save` returned, bit for bit, and return the outputs. One saved car may serve many."""
         chosen = self._chosen(cars)
-        is_same = isinstance(saved, Saved) and saved.identity == self._fmu.digest
+        is_same = isinstance(saved, Saved) and saved.identity == self._identity
         if not is_same or any(len(state) != len(self._start) for state in saved.states):  # C reads them unchecked.
-            raise InputError(f"this was not saved from the same {self._fmu.name}")
+            raise InputError(f"this was not saved from the same {self._model.name}")
         if len(saved.states) not in (1, len(chosen)):
             raise InputError(f"{len(saved.states)} cars were saved, and {len(chosen)} are to be restored")
         with self._changing(chosen):
@@ -219,11 +234,12 @@ class Stepper:
                 self._cars[index].set_states(states)
 
     def _initialise(self, index: int, settings: Mapping[str, float]) -> None:
+        _, values, scenario, _ = self._run
         with self._explaining(index):
             self._cars[index].reset()
-            drive = self._experiment.start(self._cars[index], settings, self._experiment.speed)
+            drive = start(self._cars[index], values.with_settings(scenario.settings(settings)), scenario)
         if drive.inputs:
-            raise InputError(f"{self._fmu.name} does not look a road up; give {drive.inputs[0].name} as an input")
+            raise InputError(f"{self._model.name} does not look a road up; give {drive.inputs[0].name} as an input")
 
     def _chosen(self, cars: ArrayLike | None) -> list[int]:
         everyone = np.arange(len(self._cars))
@@ -236,10 +252,10 @@ class Stepper:
         """Return each named variable's value for each of so many cars."""
         columns: dict[Variable, list[float]] = {}
         for name, value in values.items():
-            variables = self._fmu.find(name)
+            variables = self._model.find(name)
             with naming(name):
                 if not (variables[0].is_settable or variables[0] in self._remembered):
-                    raise InputError(f"is no state, parameter or input of {self._fmu.name}")
+                    raise InputError(f"is no state, parameter or input of {self._model.name}")
                 given = np.array(value, object)
                 numbers = np.reshape([excitations.number(item, variables[0].unit) for item in given.flat], given.shape)
                 rows = self._rows(numbers, count, len(variables))
@@ -270,11 +286,11 @@ class Stepper:
     @contextmanager
     def _changing(self, chosen: Sequence[int]) -> Iterator[None]:
         """The block may change these cars' instances. If it fails, those that it has not reached go on as they were."""
-        self._fleet.update_instances(chosen)
+        self._lockstep.update_instances(chosen)
         try:
             yield
         finally:
-            self._fleet.read_instances(chosen)
+            self._lockstep.read_instances(chosen)
             self._warn(stacklevel=5)
             self._note_failures(has_stepped=False)
 
@@ -284,7 +300,7 @@ class Stepper:
             message = self._unreported.pop(0)
             if (cause := message.partition(" (first at")[0]) not in self._reported:
                 self._reported.add(cause)
-                warnings.warn(f"{self._fmu.name}: {message}", stacklevel=stacklevel)
+                warnings.warn(f"{self._model.name}: {message}", stacklevel=stacklevel)
 
     def _report(self) -> None:
         self._warn(stacklevel=4)
@@ -300,14 +316,14 @@ class Stepper:
             for index in np.flatnonzero(self._read[..., -1] > self._road_end).tolist():
                 if index not in self._failures:
                     car, cause = self._cars[index], f"it left the road: the road ends at {self._road_end:g} m"
-                    self._fleet.update_instances([index])
+                    self._lockstep.update_instances([index])
                     self._failures[index] = Outcome(LEFT_THE_ROAD, car.fmi.getReal([0])[0], cause, car.ranges_left())
             for index in self._failures:  # Their FMUs know nothing of the road's end, so each reading marks them anew.
                 self._has_failed[index] = True
                 np.atleast_2d(self._y)[index] = math.nan
         for index in np.flatnonzero(self._has_failed).tolist():
             if index not in self._failures:
-                may_have_diverged = has_stepped and are_accepted(self._input_variables, self._fleet.u[index])
+                may_have_diverged = has_stepped and are_accepted(self._input_variables, self._lockstep.u[index])
                 self._failures[index] = self._cars[index].failure(
                     "it had failed when it was saved", 0, may_have_diverged
                 )
@@ -323,4 +339,4 @@ class Stepper:
         is_many = self._u.ndim > 1
         named = [f"car {index}: {cause}" if is_many else cause for index, cause in causes.items()][:_NAMED_FAILURES]
         others = f"; and {len(causes) - len(named)} more" if len(causes) > len(named) else ""
-        return SimulationError(f"{self._fmu.name}: {'; '.join(named)}{others}. Reset or restore it to go on")
+        return SimulationError(f"{self._model.name}: {'; '.join(named)}{others}. Reset or restore it to go on")

@@ -1,17 +1,49 @@
 """Tables as plain text, messages and progress bars."""
 
 import sys
-from collections.abc import Container, Sequence
+import threading
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+_PATIENCE = 1.5  # s
+_outer_wait: ContextVar[threading.Event | None] = ContextVar("outer_wait", default=None)
+
 
 def tell(line: str) -> None:
     """Print a warning or a word on progress at once, apart from the command's output."""
     print(line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def waiting(purpose: str) -> Iterator[None]:
+    """Say what the block is for, if it takes long. While an inner one runs, that alone speaks."""
+    outer = _outer_wait.get()
+    is_innermost, has_ended = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        while not has_ended.wait(_PATIENCE):
+            if is_innermost.is_set():
+                tell(f"{purpose} ...")
+                return
+
+    is_innermost.set()
+    if outer:
+        outer.clear()
+    token = _outer_wait.set(is_innermost)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        _outer_wait.reset(token)
+        if outer:
+            outer.set()
 
 
 def progress_bar(shown: bool | None, unit: str, total: int | None = None, initial: int = 0) -> "tqdm":

@@ -7,9 +7,9 @@ import pytest
 
 import chassisfmu
 from chassisfmu import cache, simulate
-from chassisfmu.engine import journey
-from chassisfmu.engine.driven_fmu import DrivenFmu
+from chassisfmu.engine.program import ModelProgram
 from chassisfmu.errors import InputError
+from chassisfmu.simulation import plan_run
 from chassisfmu.tracing.kernels import Trace
 from chassisfmu.vehicle import write_example
 
@@ -126,7 +126,7 @@ def test_what_is_no_source_is_named(arguments, message):
 
 def test_a_worker_builds_the_driver_in_as_its_sweep_does():
     sent = pickle.loads(pickle.dumps(chassisfmu.open_fmu("Bicycle")))
-    assert isinstance(journey.surround(sent, chassisfmu.circle(50)), DrivenFmu)
+    assert isinstance(plan_run(sent, inputs=chassisfmu.circle(50), speed=10).program, ModelProgram)
 
 
 def test_an_opened_model_stays_as_its_file_was(tmp_path):
@@ -134,6 +134,7 @@ def test_an_opened_model_stays_as_its_file_was(tmp_path):
     (tmp_path / "own.py").write_text(text.format(1111))
     opened = chassisfmu.open_fmu(tmp_path / "own.py")
     (tmp_path / "own.py").write_text(text.format(2222))
-    assert opened.recipe().values["Mb"] == 1111
-    with pytest.raises(InputError, match="does not share the cache"):
-        pickle.loads(pickle.dumps(opened)).recipe()
+    sent = pickle.loads(pickle.dumps(opened))
+    assert [simulate(fmu, 0, outputs=["Mb"])["Mb"][0] for fmu in (opened, sent)] == [1111, 1111]
+    with pytest.raises(InputError, match="a worker cannot compile your own model Own"):
+        chassisfmu.linearise(sent)

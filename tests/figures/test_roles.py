@@ -31,7 +31,7 @@ def test_a_subclass_gets_the_runs_sweeps_and_report_of_its_base(name, tmp_path):
     base, subclass = open_fmu(name), type("Mine", (MODELS[name],), {})
     assert role_map_of(configure(subclass)) == role_map_of(configure(MODELS[name]))
     if MODELS[name] is FullVehicle:  # Its build differs in the name alone, and would take long.
-        derived = Fmu(base.content, base.recipe)
+        derived = Fmu(base.program, base.values)
         derived.name = "Mine"
     else:
         derived = open_fmu(subclass)

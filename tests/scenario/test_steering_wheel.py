@@ -6,7 +6,8 @@ import pickle
 import pytest
 
 from chassisfmu import InputError, open_fmu, simulate, step, sweep
-from chassisfmu.simulation import Experiment
+from chassisfmu.engine.rollout import rollout
+from chassisfmu.simulation import plan_run
 
 
 @pytest.mark.parametrize(("model", "wheels"), [("Bicycle", "delta"), ("FullVehicle", "StrgAng")])
@@ -30,5 +31,5 @@ def test_it_needs_a_ratio_and_the_wheels_for_itself():
 
 
 def test_a_run_keeps_it_in_another_process():
-    experiment = Experiment(open_fmu("Bicycle"), inputs={"steering_wheel": step(0.25, 0.2)})
-    assert pickle.loads(pickle.dumps(experiment)).run()["r"][-1] == experiment.run()["r"][-1] > 0
+    run = plan_run(open_fmu("Bicycle"), inputs={"steering_wheel": step(0.25, 0.2)})
+    assert rollout(*pickle.loads(pickle.dumps(run)))["r"][-1] == rollout(*run)["r"][-1] > 0

@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 import pytest
 
-from chassisfmu import iso8608, sine, step, sweep
-from chassisfmu.engine import case_libraries
+from chassisfmu import iso8608, sine, step, sweep, write_example
+from chassisfmu.engine import lanes, program, rollout
 from chassisfmu.sweeps import batches
 from chassisfmu.sweeps.runner import Runner
 from chassisfmu.sweeps.sweep import Sweep
@@ -21,11 +21,11 @@ def both_ways(monkeypatch):
     """A function from a sweep's arguments to its table in lanes, and to how many of its cases left them."""
 
     def run(*arguments, **options):
-        monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", np.inf)
-        expected, alone, outcome = sweep(*arguments, **options), [], Runner._outcome
+        monkeypatch.setattr(lanes, "_WORTH_COMPILING", np.inf)
+        expected, alone, run_one = sweep(*arguments, **options), [], rollout.run_one
         with monkeypatch.context() as patch:
-            patch.setattr(case_libraries, "_WORTH_COMPILING", 0)
-            patch.setattr(Runner, "_outcome", lambda self, values: alone.append(values) or outcome(self, values))
+            patch.setattr(lanes, "_WORTH_COMPILING", 0)
+            patch.setattr(rollout, "run_one", lambda *case: alone.append(case) or run_one(*case))
             table = sweep(*arguments, **options)
         for name, column in expected.items():
             wanted = column.tolist() if column.dtype == object else pytest.approx(column, rel=1e-6, nan_ok=True)
@@ -66,12 +66,44 @@ def test_a_case_that_fails_gets_the_fmus_message(both_ways):
     assert alone == 5
 
 
-def test_a_measure_that_needs_the_whole_signal_runs_case_by_case(both_ways):
-    assert both_ways("HalfCar", {"kf": [2e4, 3e4]}, ["rms(z)", "wk(zddot)"], speed=20, **ON_A_ROAD)[1] == 2
+def test_a_measure_that_needs_the_whole_signal_gets_it_from_the_lanes(both_ways):
+    assert both_ways("HalfCar", {"kf": [2e4, 3e4]}, ["rms(z)", "wk(zddot)"], speed=20, **ON_A_ROAD)[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("vary", "options"),
+    [
+        ({"axle.1.damper.scale": "0.5:2:19", "Iyy": [2000, 2500]}, {}),
+        ({"axle.1.spring.scale": (0.7, 1.4)}, {"samples": 19, "parameters": {"cf": 2222}}),
+    ],
+    ids=["with a parameter", "under a parameter"],
+)
+def test_a_vehicle_files_values_take_lanes_as_parameters_do(both_ways, tmp_path, vary, options):
+    car = write_example(tmp_path, "plain_car")
+    table, count = both_ways(car, vary, OF_HALF_CAR, model="HalfCar", speed=20, **ON_A_ROAD, **options)
+    assert (count, table.failed.any(), len(set(table["peak(theta)"]))) == (0, False, len(table["case"]))
+
+
+@pytest.mark.parametrize(
+    ("ratios", "samples", "alone"), [([12, 18], None, 0), ((12, 18), 3, 3)], ids=["grid", "sample"]
+)
+def test_cases_share_lanes_only_where_a_files_value_leaves_their_inputs_alike(
+    both_ways, tmp_path, ratios, samples, alone
+):
+    car, vary = write_example(tmp_path, "plain_car"), {"steering.ratio": ratios}
+    options = {"model": "Bicycle", "inputs": {"steering_wheel": step(0.3)}, "speed": 20, "samples": samples}
+    table, count = both_ways(car, vary, "final(r)", **options)
+    assert np.ptp(table["final(r)"] * table["steering.ratio"]) < 1e-6 and count == alone
+
+
+def test_a_value_that_the_file_refuses_fails_alone(both_ways, tmp_path):
+    car = write_example(tmp_path, "plain_car")
+    table, alone = both_ways(car, {"body.mass": [-1, 1200, 1300]}, "rms(z)", model="HalfCar", speed=20, **ON_A_ROAD)
+    assert (alone, table.failed.tolist()) == (0, [True, False, False])
 
 
 def test_processes_and_a_resumed_sweep_get_the_same_bits(tmp_path, monkeypatch):
-    monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(lanes, "_WORTH_COMPILING", 0)
     arguments, options = ("HalfCar", {"kf": "2e4:4e4:100"}, OF_HALF_CAR), {"speed": 20, **ON_A_ROAD}
     sweep(*arguments, out=tmp_path / "whole.csv", jobs=1, **options)
 
@@ -89,10 +121,10 @@ def test_processes_and_a_resumed_sweep_get_the_same_bits(tmp_path, monkeypatch):
 
 
 def test_a_worker_with_its_own_cache_compiles_the_same_lanes(tmp_path, monkeypatch):
-    monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(lanes, "_WORTH_COMPILING", 0)
     plan = Sweep("HalfCar", {"kf": "2e4:4e4:3"}, OF_HALF_CAR, speed=20, **ON_A_ROAD)
     here = plan.rows(0, 3)
-    monkeypatch.setattr(case_libraries, "_processor", lambda: [str(tmp_path)])
+    monkeypatch.setattr(program, "_processor", lambda: [str(tmp_path)])
     assert pickle.loads(pickle.dumps(plan)).rows(0, 3) == here
 
 
@@ -101,6 +133,6 @@ def test_diverging_cases_leave_their_lanes_and_any_batch_gives_the_same_rows(bot
     options = {"inputs": {"delta": step(0.02, at=0.5)}, "step": 0.01}
     table, alone = both_ways(*arguments, **options)
     assert 0 < (table["ending"] == "diverged").sum() <= alone < 28
-    monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(lanes, "_WORTH_COMPILING", 0)
     plan = Sweep(*arguments, **options)
     assert [row for first in range(0, 42, 3) for row in plan.rows(first, first + 3)] == plan.rows(0, 42)

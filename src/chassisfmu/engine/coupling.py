@@ -1,22 +1,17 @@
 """A road and a driver beside a car that exists only as an FMU. The two exchange their values every millisecond."""
 
 import math
-import pickle
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
 from types import TracebackType
-from typing import Any
 
 import numpy as np
 
-from chassisfmu import cache
-from chassisfmu.engine import builds
-from chassisfmu.engine.driven_fmu import Build, SurroundedFmu, on_road
-from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.fmu import Fmu, from_configuration
 from chassisfmu.engine.instance import Instance, check_whole
 from chassisfmu.engine.master import Link, Master, Port
 from chassisfmu.engine.outcome import RangeLeft
-from chassisfmu.errors import InputError
+from chassisfmu.engine.program import FileProgram, cache_key, cached
 from chassisfmu.fmi.variables import Variable
 from chassisfmu.scenario.drive import Drive
 from chassisfmu.scenario.ports import FEEDS, OWN_PREFIXES, SENSED, combined, with_length
@@ -29,41 +24,29 @@ _BESIDE = 1 << 30  # added to the value references of the road's and the driver'
 _CAR, _SURROUNDINGS = "car", "surroundings"  # the master's components
 
 
-class CoupledFmu(SurroundedFmu):
-    def __init__(self, car: Fmu, road: Road | None, beside: Build | None = None) -> None:
-        super().__init__(car, road)
-        self.beside = beside or _surroundings()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return CoupledFmu, (self.car, self.road, self.beside)
-
-    @cached_property
-    def variables(self) -> dict[str, Variable]:
-        shown = (v for v in self.beside.fmu.variables.values() if v.name.startswith(OWN_PREFIXES))
-        own = {v.name: v._replace(reference=v.reference + _BESIDE) for v in shown if f".{SENSED}" not in v.name}
-        return self.car.variables | own
-
-    def binding(self, model_exchange: bool = False) -> Any:
-        raise InputError(f"for this, a road or a driver must be built into {self.name}; give its vehicle file or model")
+def with_surroundings(car: FileProgram) -> FileProgram:
+    """Return the car with the variables of a road and a driver beside its own."""
+    shown = (v for v in _surroundings().variables.values() if v.name.startswith(OWN_PREFIXES))
+    own = {v.name: v._replace(reference=v.reference + _BESIDE) for v in shown if f".{SENSED}" not in v.name}
+    return FileProgram(car.archive, replace(car.interface, variables=car.interface.variables | own), car)
 
 
-def _surroundings() -> Build:
-    def build() -> bytes:
+def _surroundings() -> Fmu:
+    def make() -> Fmu:
         from chassisfmu.modelling.configuration import configure
         from chassisfmu.models.driven import Surroundings
 
-        return pickle.dumps(Build.of(configure(Surroundings)))
+        return from_configuration(configure(Surroundings), is_shipped=True)
 
-    key = builds.build_key("surroundings")
-    return cache.remembered(key, lambda: pickle.loads(cache.stored(key, build)))
+    return cached(cache_key("surroundings"), make)
 
 
 class CoupledInstance(Instance):
     """It is the car's instance, and passes on what belongs to the road and the driver."""
 
-    def __init__(self, coupled: CoupledFmu) -> None:
-        super().__init__(coupled.car)
-        self._beside = Instance(coupled.beside.fmu, on_road(coupled.beside.without_road, coupled.road_samples))
+    def __init__(self, car: Fmu, road: Road | None) -> None:
+        super().__init__(car)
+        self._beside = Instance(_surroundings(), road)
 
     def __enter__(self) -> "CoupledInstance":
         super().__enter__()

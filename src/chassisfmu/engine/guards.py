@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError, naming
+from chassisfmu.fmi.variables import ModelInterface
 from chassisfmu.scenario.excitations import number
 
 
@@ -22,11 +22,11 @@ class Guards:
     def _arrays(self) -> tuple[str, ...]:
         return tuple({name.partition("[")[0] for name in (*self.limits, *self.switches)})
 
-    def check(self, fmu: Fmu, name: str, value: object, all_set: Collection[str]) -> None:
+    def check(self, model: ModelInterface, name: str, value: object, all_set: Collection[str]) -> None:
         """`all_set` has every name that is set along with this one."""
-        if not name.startswith(self._arrays) or name.replace(" ", "") not in fmu:
+        if not name.startswith(self._arrays) or name.replace(" ", "") not in model:
             return
-        variables, items = fmu.find(name), np.array(value, object).ravel().tolist()
+        variables, items = model.find(name), np.array(value, object).ravel().tolist()
         with naming(name):
             if all(self._is_switched_off(variable.name, all_set) for variable in variables):
                 raise InputError(f"would have no effect; set {self.switches[variables[0].name][0]}=true as well")

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from time import thread_time
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from fmpy import calloc, fmi2, free
@@ -22,9 +22,7 @@ from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.fmi.stored_meanings import FIRST_TIME, Meaning
 from chassisfmu.fmi.variables import Variable
 from chassisfmu.scenario.drive import Drive
-
-if TYPE_CHECKING:
-    from chassisfmu.fmi.native.variants import Variant
+from chassisfmu.scenario.roads.road import Road
 
 _KEPT_MESSAGES = 20
 _CASTS: dict[str, Any] = {"Real": float, "Integer": round, "Boolean": bool}
@@ -64,12 +62,6 @@ _DIRECT = _callbacks()
 
 def references(variables: Iterable[Variable]) -> np.ndarray:
     return np.array([variable.reference for variable in variables], np.uintc)
-
-
-def remembered_variables(fmu: Fmu) -> list[Variable]:
-    """Return the held variables and the states of one of our FMUs. They lie between its inputs and its derivatives."""
-    end = min((unknown.variable.valueReference for unknown in fmu.description.derivatives), default=0)
-    return [v for v in fmu.variables.values() if v.reference < end and v.causality != "input"]
 
 
 def are_accepted(inputs: Sequence[Variable], values: Iterable[float]) -> bool:
@@ -119,12 +111,13 @@ def time_limit(seconds: float) -> Iterator[None]:
 class Instance:
     """Use it in a `with` block. `fmi` is FMPy's wrapper, for the calls that need nothing added."""
 
-    def __init__(self, fmu: Fmu, variant: "Variant | None" = None, model_exchange: bool = False) -> None:
-        self.fmu, self.fmi = fmu, fmu.binding(model_exchange)
+    def __init__(self, fmu: Fmu, road: Road | None = None, model_exchange: bool = False) -> None:
+        """`road` is for a model that has a road built in."""
+        self._archive, self._data = fmu.program.code(fmu.values, road, "linearising" if model_exchange else "stepping")
+        self.fmu, self.fmi, self._interface = fmu, self._archive.binding(model_exchange), fmu.program.interface
         self.warnings: list[str] = []
         self.rows, self.recorded = np.empty((0, 0)), 0  # of the last run, and how many of their samples are filled
         self._errors: list[str] = []
-        self._variant = variant or fmu.variant
         self._type = fmi2.fmi2ModelExchange if model_exchange else fmi2.fmi2CoSimulation
 
     def __enter__(self) -> "Instance":
@@ -132,14 +125,14 @@ class Instance:
         name = b"chassisfmu_%d" % next(_numbers)
         _by_name[name] = self
         fmi.callbacks = _DIRECT if fmu.is_native else _formatting_callbacks()
-        guid, uri = fmi.guid.encode(), b"" if fmu.is_native else fmu.resource_uri()
+        guid, uri = fmi.guid.encode(), b"" if fmu.is_native else self._archive.resource_uri()
         # pythonfmu passes on the cause of a failure only with logging on.
         fmi.component = fmi.fmi2Instantiate(
             name, self._type, guid, uri, ctypes.byref(fmi.callbacks), False, fmu.is_python
         )
         if not fmi.component:
             raise self._failure("fmi2Instantiate failed")
-        self._use_variant()
+        self._use_data()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
@@ -154,7 +147,7 @@ class Instance:
 
     def ranges_left(self) -> tuple[RangeLeft, ...]:
         """Return the flags that were raised. A summary that rose together with a specific flag says nothing new."""
-        raised = self._first_times(self.fmu.meanings.flags) if self.fmu.is_ours else []
+        raised = self._first_times(self._interface.meanings.flags)
         explained = {time for flag, time in raised if not flag.is_summary}
         news = [(flag, time) for flag, time in raised if not (flag.is_summary and time in explained)]
         return tuple(RangeLeft(flag.name, flag.text, time) for flag, time in news)
@@ -164,7 +157,7 @@ class Instance:
         cause = self.logged_errors or fallback
         if self.fmu.is_ours:
             with suppress(FMICallException):  # Nothing can be read before initialisation.
-                passed = self._first_times(self.fmu.meanings.limits)
+                passed = self._first_times(self._interface.meanings.limits)
                 ending = passed[0][0].text if passed else DIVERGED if may_have_diverged else FAILED
                 return Outcome(ending, max(self.fmi.getReal([0])[0], last_sample), cause, self.ranges_left())
         return Outcome(FAILED, last_sample, cause)
@@ -177,11 +170,11 @@ class Instance:
     def reset(self) -> None:
         self._errors.clear()
         self.fmi.reset()
-        self._use_variant()
+        self._use_data()
 
-    def _use_variant(self) -> None:
-        if variant := self._variant:
-            self._call("chassisfmuUseVariant", variant.starts, variant.tables, variant.table_index)
+    def _use_data(self) -> None:
+        if self._data:
+            self._call("chassisfmuUseValues", *self._data)
 
     def note(self, status: int, message: str) -> None:
         text = (message.replace("%%", "%") if self.fmu.is_native else message).replace("##", "#")
@@ -218,7 +211,7 @@ class Instance:
         self.fmi.fmi2SetFMUstate(self.fmi.component, saved)
 
     def value(self, name: str) -> float:
-        return self.get(self.fmu.variables[name])
+        return self.get(self._interface.variables[name])
 
     def initialise(self, drive: Drive, tolerance: float | None) -> None:
         self.fmi.setupExperiment(tolerance, float(drive.times[0]), float(drive.times[-1]))
@@ -235,7 +228,7 @@ class Instance:
         With `hold`, or in an FMU that cannot interpolate, each input keeps its value from the step's start.
         """
         self.rows = rows = np.empty((len(outputs), len(drive.times)))
-        hold = hold or not self.fmu.description.coSimulation.canInterpolateInputs
+        hold = hold or not self._interface.interpolates_inputs
         if hasattr(self.fmi.dll, "chassisfmuContinueRun"):
             self._run_in_c(drive, outputs, hold, rows)
         else:

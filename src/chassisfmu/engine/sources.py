@@ -3,15 +3,12 @@
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard, TypeVar, Union
 
-from chassisfmu import cache
-from chassisfmu.engine import builds
-from chassisfmu.engine.fmu import Fmu, from_file
-from chassisfmu.engine.vehicle_fmus import Overrides, VehicleFmu, open_vehicle
+from chassisfmu.engine.fmu import Fmu, from_configuration, from_file
+from chassisfmu.engine.program import cache_key, cached
+from chassisfmu.engine.vehicles import OpenedVehicle, Overrides, open_vehicle
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.fmi.model_choice import ModelChoice, is_host
 from chassisfmu.scenario.ports import OWN_PREFIXES
@@ -27,7 +24,7 @@ Value = TypeVar("Value")
 
 
 def open_fmu(source: Source, model: ModelChoice | None = None, overrides: Overrides | None = None) -> Fmu:
-    """Return the FMU that `source` stands for, built if need be.
+    """Return the FMU that `source` stands for. It is compiled when it first runs.
 
     model: which of a vehicle file's or a Python file's models; by default FullVehicle, or the only one.
         With a vehicle file it may be a model of your own that holds the car: a class, or its .py file.
@@ -45,7 +42,20 @@ def open_fmu(source: Source, model: ModelChoice | None = None, overrides: Overri
     return fmu
 
 
-def open_vehicle_file(path: FilePath, model: ModelChoice | None, overrides: Overrides) -> VehicleFmu:
+def open_with_parameters(
+    source: Source, model: ModelChoice | None, parameters: Mapping[str, object] | None
+) -> tuple[Fmu, dict[str, object]]:
+    """Return the FMU with those parameters that are its vehicle file's, and the other parameters."""
+    own, overrides = split_overrides(source, parameters or {}, model)
+    if not is_vehicle_file(source):
+        return open_fmu(source, model, overrides), own
+    vehicle = open_vehicle_file(source, model, overrides)
+    for name, value in own.items():
+        vehicle.guards.check(vehicle.fmu.program.interface, name, value, own)
+    return vehicle.fmu, own
+
+
+def open_vehicle_file(path: FilePath, model: ModelChoice | None, overrides: Overrides) -> OpenedVehicle:
     """Like `open_fmu`, for callers that go on to vary the file's values."""
     vehicle = open_vehicle(Path(path), model, dict(overrides))
     for warning in vehicle.warnings:
@@ -78,12 +88,10 @@ def _opened(source: Source, model: str | None) -> Fmu:
         return _from_python(source, model)
     path = Path(source)
     if path.suffix.lower() == ".py":
-        return _built_anew(path, model)
+        return _of_user(path, model)
     if path.suffix or len(path.parts) != 1:
         return from_file(path)
-    key = builds.build_key("shipped", path.name)
-    recipe = partial(_shipped, path.name)
-    return cache.remembered(key, lambda: Fmu(cache.stored(key, lambda: builds.built(recipe())), recipe))
+    return cached(cache_key("shipped", path.name), lambda: from_configuration(_shipped(path.name), is_shipped=True))
 
 
 def _shipped(name: str) -> "Configuration":
@@ -108,30 +116,14 @@ def _from_python(source: "type[Model] | Configuration", model: str | None) -> Fm
         raise InputError(f"{source!r:.60} names no model; give a model's name or class, or an .fmu, .toml or .py file")
     has_own_part = any(isinstance(value, type) for value in source.values.values())
     if MODELS.get(source.name) is source.model and not has_own_part:
-        return builds.shared_build(source, source.name)
-    return _built_anew(source, model)
+        return from_configuration(source, is_shipped=True)
+    return _of_user(source, model)
 
 
-def _built_anew(source: "Path | Configuration", model: str | None) -> Fmu:
-    """What else a user's own model depends on cannot be known, so it is traced each time."""
+def _of_user(source: "Path | Configuration", model: str | None) -> Fmu:
     from chassisfmu.building import configurations_of
 
     found = configurations_of(source, [model] if model else None)
     if len(found) > 1:
         raise InputError(f"{source}: holds {', '.join(sorted(each.name for each in found))}; say which model to run")
-    return Fmu(builds.built(found[0]), _OwnRecipe(found[0]))
-
-
-@dataclass(frozen=True)
-class _OwnRecipe:
-    """A user's class may need modules that a worker lacks, so that has only what is in the cache."""
-
-    configuration: "Configuration | None"
-
-    def __call__(self) -> "Configuration":
-        if self.configuration is None:
-            raise InputError("a worker that does not share the cache cannot build on your own model; give its .fmu")
-        return self.configuration
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _OwnRecipe, (None,)
+    return from_configuration(found[0], is_shipped=False)

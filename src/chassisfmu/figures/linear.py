@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chassisfmu.engine.instance import Instance, remembered_variables
-from chassisfmu.engine.journey import PEDAL_ROLES
-from chassisfmu.engine.sources import Source
+from chassisfmu.engine.instance import Instance
+from chassisfmu.engine.one_run import start
+from chassisfmu.engine.rollout import rollout
+from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import InputError, SimulationError, suggestion
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.fmi.stored_roles import StoredRoles
 from chassisfmu.fmi.variables import Variable
-from chassisfmu.simulation import Experiment, Quantity, prepared
+from chassisfmu.scenario.arguments import Quantity
+from chassisfmu.scenario.driver_setup import PEDAL_ROLES
+from chassisfmu.simulation import plan_run
 
 if TYPE_CHECKING:
     import control
@@ -161,9 +164,9 @@ def linearise(
     has a corner, as a damper has between bump and rebound, the slope is the mean of both sides. Sampled parts keep
     what they hold.
     """
-    opened, parameters = prepared(fmu, model, parameters)
-    interface = opened.description.modelExchange
-    if not (opened.is_native or (interface and interface.providesDirectionalDerivative)):
+    opened, parameters = open_with_parameters(fmu, model, parameters)
+    interface = opened.interface
+    if not interface.provides_derivatives:
         raise InputError(f"this {opened.name} FMU provides no derivatives; use the native kind")
     roles = opened.roles
     roles.need("linearise")
@@ -175,29 +178,31 @@ def linearise(
             speed = opened.variables[roles["initial_speed"]].start or USUAL_SPEED
         if not roles.has(*PEDAL_ROLES) and speed is not None and not cruises:
             parameters[roles["initial_speed"]], speed = speed, None
-    rates = [opened.variables[unknown.variable.name] for unknown in opened.description.derivatives]
-    states = [opened.variables[unknown.variable.derivative.name] for unknown in opened.description.derivatives]
+    rates = [opened.variables[name] for name in interface.states.values()]
+    states = [opened.variables[name] for name in interface.states]
     sources, outputs = (
         [opened.variables[name] for name in opened.names(causality) if opened.variables[name].is_continuous]
         for causality in ("input", "output")
     )
     names = [state.name for state in states]
-    remembered = remembered_variables(opened) if opened.is_ours else []
-    sampled = [variable for variable in remembered if not variable.is_continuous]
+    sampled = [variable for variable in interface.held_and_states if not variable.is_continuous]
     watched = [*roles.among("speed", "suspension_rate"), *opened.names("input"), *(v.name for v in sampled)]
-    experiment = Experiment(opened, after or 0, None, parameters, inputs, names + watched, speed, 0)
-    if experiment.inputs.signals or experiment.road:
+    program, values, scenario, record = plan_run(
+        opened, after or 0, None, parameters, inputs, names + watched, speed, 0
+    )
+    if scenario.inputs.signals or scenario.road:
         raise InputError("an operating point needs constant inputs")
-    run = experiment.run()
-    if cruises and experiment.speed and abs(run[roles["speed"]][-1] / experiment.speed - 1) > _KEPT_SPEED:
+    run = rollout(program, values, scenario, record)
+    if cruises and scenario.speed and abs(run[roles["speed"]][-1] / scenario.speed - 1) > _KEPT_SPEED:
         raise SimulationError(f"{opened.name} cannot hold this speed: its tyres lack the grip")
     # What is left of the settling would put each damper on one side of its corner.
     dampers = run.elements(roles["suspension_rate"]) if "suspension_rate" in roles else []
     point = [0.0 if name in dampers and abs(run[name][-1]) < _SETTLED else run[name][-1] for name in names]
     with Instance(opened, model_exchange=True) as instance:
         # The car alone, with the inputs that it last got from the user and the driver.
-        held = {v.name: value for v, value in experiment.starts.items() if v.name in opened}
-        Experiment(opened, 0).start(instance, held | {name: run[name][-1] for name in opened.names("input")}, None)
+        held = {name: value for name, value in values.settings.items() if name in opened}
+        at_end = plan_run(opened, 0, parameters=held | {name: run[name][-1] for name in opened.names("input")})
+        start(instance, at_end.values, at_end.scenario)
         instance.fmi.newDiscreteStates()
         instance.fmi.enterContinuousTimeMode()
         instance.fmi.setTime(run.time[-1])

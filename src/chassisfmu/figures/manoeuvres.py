@@ -15,9 +15,9 @@ from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES, UNDERSTEER_R
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario import excitations
+from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.scenario.excitations import Road
 from chassisfmu.scenario.signals import Points
-from chassisfmu.simulation import Quantity, quantity
 
 STEP_AT, _STEP_RISE, _STEP_HOLD = 0.5, 0.1, 4.0  # s
 _RAMP_RATE = 0.4  # m/s² per second, while the car is linear

@@ -15,6 +15,7 @@ from chassisfmu.errors import InputError, suggestion
 from chassisfmu.figures import handling
 from chassisfmu.figures.comfort import weighted_rms
 from chassisfmu.files.tabular import split_title
+from chassisfmu.fmi.native.case_library import Summary
 from chassisfmu.fmi.stored_roles import StoredRoles
 from chassisfmu.scenario.excitations import CALL
 
@@ -27,6 +28,17 @@ class Measure:
     signals: tuple[str, ...] | None  # None where it is not known which are read
     of: Callable[[Result], float]
     statistic: str = ""  # such as "rms", where it is no more than that
+
+    @property
+    def needs_only_summary(self) -> bool:
+        return self.statistic in _OF_SUMMARY
+
+    def of_summary(self, summary: Summary, signals: Sequence[str]) -> np.ndarray:
+        """Return what `of` does, for each run. `signals` name the summary's columns."""
+        values = _OF_SUMMARY[self.statistic](summary)[:, [signals.index(name) for name in self.signals or ()]]
+        if self.statistic in ("min", "max"):
+            return values.min(axis=1) if self.statistic == "min" else values.max(axis=1)
+        return np.take_along_axis(values, np.abs(values).argmax(axis=1, keepdims=True), axis=1)[:, 0]
 
 
 def _load_coefficient(time: np.ndarray, load: np.ndarray) -> float:
@@ -45,6 +57,19 @@ _STATISTICS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
     "wk": partial(weighted_rms, name="Wk"),
     "wd": partial(weighted_rms, name="Wd"),
     "dlc": _load_coefficient,
+}
+
+# The same, for many runs at once, where a signal's summary is enough.
+_OF_SUMMARY: dict[str, Callable[[Summary], np.ndarray]] = {
+    "min": lambda summary: summary.min,
+    "max": lambda summary: summary.max,
+    "peak": lambda summary: np.maximum(summary.max, -summary.min),
+    "range": lambda summary: summary.max - summary.min,
+    "mean": lambda summary: summary.mean,
+    "rms": lambda summary: np.hypot(summary.mean, summary.std),
+    "std": lambda summary: summary.std,
+    "final": lambda summary: summary.final,
+    "dlc": lambda summary: summary.std / np.where(summary.mean, summary.mean, np.nan),
 }
 
 # Each figure's label, statistic and role.

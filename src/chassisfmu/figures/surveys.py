@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from chassisfmu.engine.journey import speed_setting
-from chassisfmu.engine.sources import Source
+from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import ChassisError, InputError, suggestion
 from chassisfmu.figures import manoeuvres
 from chassisfmu.figures.assessment import Assessment
@@ -16,7 +15,10 @@ from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES, UNDERSTEER_R
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario import excitations
-from chassisfmu.simulation import Experiment, Quantity, prepared, quantity
+from chassisfmu.scenario.arguments import Quantity, quantity
+from chassisfmu.scenario.driver_setup import speed_setting
+from chassisfmu.simulation import plan_run
+from chassisfmu.terminal import waiting
 
 
 @dataclass
@@ -54,12 +56,13 @@ def survey(
     `speed` is that of the modes, the ride and the step and ramp steer. The others have their standards' speeds. They
     are meant to overturn a weak car and to leave its curves' data, so that is in the figures' notes, and no warning.
     """
-    opened, values = prepared(fmu, model, parameters)
-    Experiment(opened, parameters=values, speed=speed)  # Wrong input is an error, not a failed test.
+    opened, values = open_with_parameters(fmu, model, parameters)
+    run = plan_run(opened, parameters=values, speed=speed)  # Wrong input is an error, not a failed test.
+    run.program.code(run.values)  # So is a model that cannot be compiled.
     surface = excitations.road(road)
     roles = opened.roles
     roles.need("a survey")
-    held_speed = speed if speed_setting(opened) else None
+    held_speed = speed if speed_setting(opened.interface) else None
     tests: dict[str, Callable[[], Any]] = {"linear": lambda: linearise(opened, values, speed=held_speed)}
     car = VehicleUnderTest(opened, parameters=values, remarks=[])
     if roles.has(*RIDE_ROLES) and roles.among("road_height", "road_depth"):
@@ -72,10 +75,12 @@ def survey(
         tests |= {name: partial(test.run, car) for name, test in TESTS.items() if test.suits(opened)}
     found = Survey()
     for name, test in tests.items():
+        title = name.replace("_", " ").replace("linear", "modes")
         try:
-            setattr(found, name, test())
+            with waiting(f"running the {title} test of {opened.name}"):
+                setattr(found, name, test())
         except ChassisError as error:
-            found.failures[name.replace("_", " ").replace("linear", "modes")] = str(error)
+            found.failures[title] = str(error)
     return found
 
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from chassisfmu.engine.driven_fmu import SurroundedFmu
-from chassisfmu.engine.journey import PEDAL_ROLES, speed_setting
 from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome
 from chassisfmu.engine.result import Result
-from chassisfmu.engine.sources import Source
-from chassisfmu.engine.steering_wheel import check_front_steers, front_wheels
+from chassisfmu.engine.rollout import rollout
+from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.simulation import Experiment, Quantity, Speed, prepared, quantity
+from chassisfmu.scenario.arguments import Quantity, Speed, quantity
+from chassisfmu.scenario.driver_setup import PEDAL_ROLES, speed_setting
+from chassisfmu.scenario.steering_wheel import check_front_steers, front_wheels
+from chassisfmu.simulation import initial_values, plan_run
 
 Figures = Mapping[str, tuple[str, str]]  # the label and unit of each of a test's figures
 
@@ -36,9 +37,8 @@ class VehicleUnderTest:
         parameters: Mapping[str, object] | None = None,
         remarks: list[str] | None = None,
     ) -> None:
-        self.fmu, self.parameters = prepared(source, model, parameters)
-        if isinstance(self.fmu, SurroundedFmu):  # Each test brings its own road.
-            self.fmu = self.fmu.car
+        self.fmu, self.parameters = open_with_parameters(source, model, parameters)
+        self._model = self.fmu.program.interface
         self.roles = self.fmu.roles
         self._remarks = remarks
         self._fixed: dict[str, np.ndarray] = {}
@@ -47,8 +47,7 @@ class VehicleUnderTest:
         """Return the values that these roles have at the start, each as an array."""
         names = [self.roles[role] for role in roles]
         if unread := [name for name in names if name not in self._fixed]:
-            start = Experiment(self.fmu, 0, None, self.parameters, None, unread).run()
-            self._fixed |= {name: np.atleast_1d(start[name][0]) for name in unread}
+            self._fixed |= zip(unread, initial_values(self.fmu, self.parameters, unread), strict=True)
         return [self._fixed[name] for name in names]
 
     def steering_ratio(self) -> float:
@@ -58,13 +57,13 @@ class VehicleUnderTest:
         """Return the inputs that turn the front wheels by this angle, as the steering wheel does."""
         if "steered" in self.roles:
             (steered,) = self.fixed("steered")
-            check_front_steers(self.fmu, lambda _: steered[0])
-        return {wheel.name: angle for wheel in front_wheels(self.fmu)}
+            check_front_steers(self._model, lambda _: steered[0])
+        return {wheel.name: angle for wheel in front_wheels(self._model)}
 
     @property
     def holds_speed(self) -> bool:
         """Whether a driver has pedals to work, or the speed is imposed."""
-        setting = speed_setting(self.fmu)
+        setting = speed_setting(self._model)
         return self.roles.has(*PEDAL_ROLES) or bool(setting and setting.causality == "input")
 
     def drive(
@@ -82,7 +81,7 @@ class VehicleUnderTest:
         self, duration: float, inputs: object, recorded: Iterable[str], speed: float, step: float = _SAMPLE_TIME
     ) -> Result:
         """Start at this speed, and leave the pedals alone. A model whose speed is an input keeps it."""
-        setting, parameters = speed_setting(self.fmu), self._without_speed()
+        setting, parameters = speed_setting(self._model), self._without_speed()
         if setting:
             parameters[setting.name] = speed
         elif speed:
@@ -113,7 +112,7 @@ class VehicleUnderTest:
         return made
 
     def _without_speed(self) -> dict[str, object]:
-        setting = speed_setting(self.fmu)
+        setting = speed_setting(self._model)
         if setting and setting.name in self.parameters:
             raise InputError(f"the test sets the speed, so leave {setting.name} out of the parameters")
         return dict(self.parameters)
@@ -130,7 +129,7 @@ class VehicleUnderTest:
         """These tests go to the limit, so a car that overturns is a finding, which the result's outcome holds."""
         outputs = [self.roles.get(name, name) for name in recorded if name in self.roles or "." in name]
         try:
-            return Experiment(self.fmu, duration, step, parameters, inputs, outputs, speed).run()
+            return rollout(*plan_run(self.fmu, duration, step, parameters, inputs, outputs, speed))
         except SimulationError as error:
             if error.result is None or error.result.outcome.ending == FAILED or len(error.result.time) < 2:
                 raise

@@ -9,15 +9,16 @@ import numpy as np
 
 from chassisfmu import terminal
 from chassisfmu.engine.result import Result
+from chassisfmu.engine.rollout import rollout
 from chassisfmu.engine.sources import Source
 from chassisfmu.fitting.corrections import Correction
 from chassisfmu.fitting.replay import Measured, Replay, Speed
 from chassisfmu.fitting.subject import Parameters, Setup, Subject
 from chassisfmu.numerics import root_mean_square
 from chassisfmu.scenario import gaps
+from chassisfmu.scenario.arguments import Quantity
 from chassisfmu.scenario.gaps import Span
 from chassisfmu.scenario.signals import Points
-from chassisfmu.simulation import Quantity
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def compare(
 
 def free_run(replay: Replay, setup: Setup, held_back: Sequence[Span] = ()) -> Comparison:
     """After each gap in the inputs, the run starts anew from the measured state."""
-    runs = [replay.experiment(setup.fmu, setup.parameters, setup.corrections, span).run() for span in replay.stretches]
+    runs = [rollout(*replay.plan(setup.fmu, setup.parameters, setup.corrections, span)) for span in replay.stretches]
     measured, simulated = {}, {}
     for name in replay.measured:
         parts, correction = (

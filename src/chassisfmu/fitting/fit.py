@@ -22,8 +22,8 @@ from chassisfmu.fitting.subject import Parameters, Subject
 from chassisfmu.fitting.trials import PENALTY, Trials
 from chassisfmu.fitting.unknowns import Free, Unknown, unknowns_of
 from chassisfmu.numerics import root_mean_square
+from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.scenario.gaps import Span
-from chassisfmu.simulation import Quantity, quantity
 from chassisfmu.storage import FilePath, guarding
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from pathlib import Path
 from chassisfmu.engine.sources import split_overrides
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.subject import Subject
-from chassisfmu.simulation import Experiment
+from chassisfmu.simulation import plan_run
 from chassisfmu.storage import check_output, replacing
 
 
@@ -33,12 +33,12 @@ def write_fitted(subject: Subject, values: Mapping[str, float], path: Path) -> P
     own, paths = split_overrides(subject.source, {n: v for n, v in everything.items() if n not in corrections})
     if subject.vehicle:
         subject.vehicle.check_current()
-        fmu = subject.vehicle.varied(paths).fmu
+        fmu = subject.vehicle.varied(paths)[0]
 
     # A model's section takes an array whole.
-    starts = Experiment(fmu, parameters=own).starts
-    of_the_run = {v.name: value for v, value in starts.items() if v.causality != "parameter" or v.name not in fmu}
-    settings = {variable.name: value for variable, value in starts.items() if variable.name not in of_the_run}
+    starts, of_model = plan_run(fmu, parameters=own).values.settings, fmu.names("parameter")
+    of_the_run = {name: value for name, value in starts.items() if name not in of_model}
+    settings = {name: value for name, value in starts.items() if name in of_model}
     section: dict[str, object] = {}
     for name in dict.fromkeys(element.partition("[")[0] for element in settings):
         elements = [settings.get(variable.name, variable.start) for variable in fmu.find(name)]

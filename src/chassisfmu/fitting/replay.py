@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chassisfmu.engine.fmu import Fmu
-from chassisfmu.engine.inputs import Inputs
-from chassisfmu.engine.journey import split_road
 from chassisfmu.errors import InputError, naming
 from chassisfmu.fitting.corrections import Correction
 from chassisfmu.fmi.variables import Variable
 from chassisfmu.scenario import gaps
+from chassisfmu.scenario.arguments import Quantity, quantity
+from chassisfmu.scenario.driver_setup import split_road
 from chassisfmu.scenario.gaps import Recorded, Span
+from chassisfmu.scenario.inputs import Inputs
 from chassisfmu.scenario.logs import Channel
 from chassisfmu.scenario.signals import Points, points
-from chassisfmu.simulation import Experiment, Quantity, quantity
+from chassisfmu.simulation import Run, plan_run
 
 if TYPE_CHECKING:
     import pandas
@@ -51,8 +52,8 @@ class Replay:
         if not (isinstance(measured, Mapping) and measured):
             raise InputError('measured must give a channel for each output to compare, like {"r": log["YawRate"]}')
         self.roles = fmu.roles
-        self._road, others = split_road(fmu, inputs)
-        self._inputs = Inputs(fmu, others)
+        self._road, others = split_road(fmu.interface, inputs)
+        self._inputs = Inputs(fmu.interface, others)
         self.units: dict[str, str] = {}
         self.driving: dict[str, Recorded] = {}
         self._spans = self._inputs.recordings.spans  # of the channels that say nothing beyond their ends
@@ -90,14 +91,14 @@ class Replay:
         logged = self.driving.keys() | self.measured.keys()
         return self._steady_speed is not None or bool(logged & {_SPEED, *self.roles.among("speed")})
 
-    def experiment(
+    def plan(
         self,
         fmu: Fmu,
         parameters: Mapping[str, object],
         corrections: Mapping[str, float],
         span: Span,
         demand: float = 1,
-    ) -> Experiment:
+    ) -> Run:
         """Return a free run from the state that was measured at the span's start.
 
         demand: a factor on the steering and on the square of the speed, each of which scales the lateral acceleration.
@@ -113,10 +114,16 @@ class Replay:
             signals[name] = Points(true.times, true.values * factors.get(name.partition("[")[0], 1))
         speed = signals.pop(_SPEED, self._steady_speed and self._steady_speed * factors[_SPEED])
         inputs = [{**self._other_inputs, **signals}, *filter(None, [self._road])]
-        state = self._measured_state(span[0], corrections)
-        starts = {**state, **parameters} if span[0] == self.span[0] else {**parameters, **state}
+        starts = self.starts(parameters, corrections, span)
         outputs = [*self.measured, *self.roles.among("sideslip", "lateral_acceleration")]
-        return Experiment(fmu, span[1], self.step, starts, inputs, outputs, speed, span[0])
+        return plan_run(fmu, span[1], self.step, starts, inputs, outputs, speed, span[0])
+
+    def starts(
+        self, parameters: Mapping[str, object], corrections: Mapping[str, float], span: Span
+    ) -> dict[str, object]:
+        """Return the parameters with the measured state. The user's own start holds only at the log's."""
+        state = self._measured_state(span[0], corrections)
+        return {**state, **parameters} if span[0] == self.span[0] else {**parameters, **state}
 
     def samples_in(self, name: str, span: Span) -> Points:
         channel = self.measured[name]

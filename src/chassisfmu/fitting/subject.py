@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
-from chassisfmu.engine.vehicle_fmus import VehicleFmu
+from chassisfmu.engine.vehicles import OpenedVehicle
 from chassisfmu.errors import InputError
 from chassisfmu.fitting.corrections import correction_unit, looks_like_correction
 from chassisfmu.fmi.model_choice import is_host
-from chassisfmu.simulation import quantity
+from chassisfmu.scenario.arguments import quantity
 
 Parameters = Mapping[str, object]
 
@@ -30,7 +30,7 @@ class Subject:
         self.source, self.given = source, dict(parameters)
         # A name that ends like a correction waits until the channels are known.
         _, overrides = split_overrides(source, {n: v for n, v in parameters.items() if not looks_like_correction(n)})
-        self.vehicle: VehicleFmu | None = None
+        self.vehicle: OpenedVehicle | None = None
         if is_vehicle_file(source):
             self.vehicle = open_vehicle_file(source, model, overrides)
         self.fmu = self.vehicle.fmu if self.vehicle else open_fmu(source, model)
@@ -42,20 +42,18 @@ class Subject:
 
     def number_at(self, dotted: str) -> tuple[float, str, float, float, tuple[float, float] | None]:
         """Return a number of the vehicle file, its unit, its limits, and any range that is usual for it."""
-        from chassisfmu.vehicle import load
         from chassisfmu.vehicle.file.stated_numbers import number_at
 
         assert self.vehicle is not None
-        vehicle = load(self.vehicle.path, self.vehicle.overrides, self.fmu.name)
-        vehicle.check_settable([dotted], self.fmu.name)
-        return number_at(vehicle, dotted)
+        self.vehicle.check_settable([dotted])
+        return number_at(self.vehicle.loaded, dotted)
 
     def setup(self, values: Parameters) -> Setup:
         """Return the model with these values over the fixed ones."""
         values = {name: value for name, value in self.given.items() if name not in self._in_fmu} | dict(values)
         corrections = {name: self._correction(name, values[name]) for name in values if self.is_correction(name)}
         own, overrides = split_overrides(self.source, {n: v for n, v in values.items() if n not in corrections})
-        return Setup(self.vehicle.varied(overrides).fmu if self.vehicle and overrides else self.fmu, own, corrections)
+        return Setup(self.vehicle.varied(overrides)[0] if self.vehicle and overrides else self.fmu, own, corrections)
 
     def _correction(self, name: str, value: object) -> float:
         channel, _, kind = name.rpartition(".")

@@ -12,7 +12,8 @@ from chassisfmu.fitting.corrections import Correction, correction_unit, looks_li
 from chassisfmu.fitting.replay import Replay
 from chassisfmu.fitting.subject import Subject
 from chassisfmu.numerics import root_mean_square
-from chassisfmu.simulation import Experiment, Quantity, quantity
+from chassisfmu.scenario.arguments import Quantity, quantity
+from chassisfmu.simulation import plan_run
 
 Range = tuple[Quantity, Quantity]
 Free = Sequence[str] | Mapping[str, Range | None]
@@ -77,12 +78,12 @@ def unknowns_of(free: Free, subject: Subject, replays: Sequence[Replay]) -> list
 
 
 def _parameters(name: str, stated: Range | None, subject: Subject) -> list[Unknown]:
-    given = Experiment(subject.fmu, parameters=subject.setup({}).parameters).starts
+    given = plan_run(subject.fmu, parameters=subject.setup({}).parameters).values.settings
     found = []
     for variable in subject.fmu.find(name, "parameter"):
         if variable.causality != "parameter" or variable.start is None:
             raise InputError(f"{name}: cannot be fitted, as it is no real-valued parameter of {subject.fmu.name}")
-        start = given.get(variable, variable.start)
+        start = given.get(variable.name, variable.start)
         found.append(_unknown(variable.name, stated, start, variable.unit, *variable.limits))
     return found
 

@@ -12,12 +12,13 @@ from itertools import compress, pairwise
 import numpy as np
 
 from chassisfmu.engine.result import Result
+from chassisfmu.engine.values import Values
 from chassisfmu.fitting.corrections import Correction
 from chassisfmu.fitting.replay import Replay
 from chassisfmu.fitting.subject import Setup
 from chassisfmu.scenario.gaps import Span
 from chassisfmu.scenario.signals import Points
-from chassisfmu.simulation import Experiment
+from chassisfmu.simulation import Run
 
 USUAL_LENGTH = 5.0  # s
 _BRIEF_LENGTH = 0.5  # s
@@ -33,11 +34,13 @@ class Window:
     compared: Span
     measured: dict[str, Points]  # the samples in that
 
-    def experiment(self, setup: Setup, demand: float = 1) -> Experiment:
-        return self.replay.experiment(setup.fmu, setup.parameters, setup.corrections, self.span, demand)
+    def plan(self, setup: Setup, demand: float = 1) -> Run:
+        return self.replay.plan(setup.fmu, setup.parameters, setup.corrections, self.span, demand)
 
-    def run(self, setup: Setup, demand: float = 1) -> Result:
-        return self.experiment(setup, demand).run()
+    def values(self, setup: Setup, run: Run) -> Values:
+        """Return a setup as another case of a run that has its corrections and its program."""
+        starts = self.replay.starts(setup.parameters, setup.corrections, self.span)
+        return setup.fmu.values.with_settings(run.scenario.settings(starts))
 
     def errors(self, name: str, result: Result | None, setup: Setup) -> np.ndarray:
         """Return the run less the log, or NaN where the run has failed."""

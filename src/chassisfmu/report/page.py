@@ -23,7 +23,7 @@ from chassisfmu.figures.linear import USUAL_SPEED
 from chassisfmu.report import plots
 from chassisfmu.report.car import Car, examine
 from chassisfmu.scenario import excitations
-from chassisfmu.simulation import Quantity, quantity
+from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.storage import FilePath, check_output, guarding, replacing
 from chassisfmu.vehicle.plot import map_charts
 from chassisfmu.vehicle.tires.plot import distinct_tires, look_alike, tire_charts

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from types import CodeType
 
 import numpy as np
 
 from chassisfmu.cache import file_version, key_of
-from chassisfmu.engine.journey import speed_setting
 from chassisfmu.errors import ChassisError
+from chassisfmu.scenario.driver_setup import speed_setting
+from chassisfmu.scenario.scenario import SPEED
+from chassisfmu.simulation import initial_value
 from chassisfmu.storage import digest
 from chassisfmu.sweeps.cases import Cases
 from chassisfmu.sweeps.runner import Runner
@@ -17,8 +20,10 @@ _TRIED_SPEEDS = 16
 
 
 def identity(runner: Runner, cases: Cases, measures: str | Sequence[str] | Mapping[str, object]) -> str:
-    run = runner.experiment
-    settings = [run.fmu.digest, cases, run.starts, run.speed, run.start_time, run.stop_time, run.step, run.hold]
+    program, values, run, _ = runner.run
+    constants = {variable.name: value for variable, value in run.inputs.constants.items()}
+    times = [run.start_time, run.stop_time, run.step]
+    settings = [program.digest(values), cases, values.settings, constants, run.speed, times, run.hold]
     road = run.road and [_digest(run.road.samples), run.road.end]
     # Any other measure is its column's title.
     titled = [_definition(measure) for measure in measures.values()] if isinstance(measures, Mapping) else measures
@@ -27,19 +32,21 @@ def identity(runner: Runner, cases: Cases, measures: str | Sequence[str] | Mappi
 
 def _signals(runner: Runner) -> object:
     """An input may be any code, so it is known by its samples. On a road, the slowest case has the most."""
-    run = runner.experiment
-    if not run.inputs.signals:
+    program, values, scenario, _ = runner.run
+    if not scenario.inputs.signals:
         return None
-    setting = speed_setting(run.fmu)
-    starts: list[tuple[dict[str, float], float | None]] = []
-    for axis in runner.axes:
-        is_speed = runner.varies_speed and axis.name == "speed"
-        if is_speed or (setting and axis.name == setting.name):
-            speeds = sorted(value for value in axis.values if isinstance(value, float) and value > 0)[:_TRIED_SPEEDS]
-            starts += [({}, speed) if is_speed else ({axis.name: speed}, run.speed) for speed in speeds]
-    for changes, speed in [*starts, ({}, run.speed)]:
-        with suppress(ChassisError), run.instance() as instance:  # The cases will say what is wrong.
-            drive = run.start(instance, changes, speed)
+    setting = speed_setting(program.interface)
+    slowest = [
+        {axis.name: speed}
+        for axis in runner.axes
+        if axis.name in (SPEED, setting and setting.name)
+        for speed in sorted(value for value in axis.values if isinstance(value, float) and value > 0)[:_TRIED_SPEEDS]
+    ]
+    for changes in [*slowest, {}]:
+        with suppress(ChassisError):  # The cases will say what is wrong.
+            given, speed = scenario.given({**values.settings, **changes})
+            of_car = {variable.name: value for variable, value in given.items() if variable.name in runner.fmu}
+            drive, _ = scenario.drive(given, speed, partial(initial_value, runner.fmu, of_car))
             return [[variable.name for variable in drive.inputs], _digest(drive.times, drive.starts, drive.ends)]
     return None
 

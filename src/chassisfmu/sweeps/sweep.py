@@ -1,23 +1,26 @@
 """`sweep`: many runs on all cores, into one table."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chassisfmu.engine.journey import split_road, surrounded
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.sources import Source, is_vehicle_file, open_fmu, open_vehicle_file, split_overrides
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.measures import Measure
 from chassisfmu.files import tabular
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.simulation import Experiment, Quantity, Speed
+from chassisfmu.scenario.arguments import Quantity, Speed
+from chassisfmu.scenario.driver_setup import split_road
+from chassisfmu.scenario.roads.road import Road
+from chassisfmu.simulation import Run, plan_run, program_for
 from chassisfmu.storage import FilePath, guarding
 from chassisfmu.sweeps.batches import batches
 from chassisfmu.sweeps.cases import cases
 from chassisfmu.sweeps.identity import identity
-from chassisfmu.sweeps.lanes import lanes_for
 from chassisfmu.sweeps.runner import Runner
 from chassisfmu.sweeps.standard_measures import sweep_measures
 from chassisfmu.sweeps.table import TEXT_COLUMNS, SweepTable, read_sweep
@@ -96,30 +99,29 @@ class Sweep:
         if vehicle and in_file:
             vehicle.check_settable(in_file)
         varies_speed = "speed" in own and "speed" not in opened
-        opened = surrounded(opened, split_road(opened, inputs)[0], varies_speed or speed is not None, own)
+        road = split_road(opened.program.interface, inputs)[0]
+        surrounded = partial(_surrounded, road, varies_speed or speed is not None, list(own))
+        car, opened = opened, surrounded(opened)
         settable = [name for name in own if name != "speed" or not varies_speed]
         units = {"speed": "m/s"} | {name: opened.find(name, "parameter")[0].unit for name in settable}
         self.cases = cases(vary, units, samples, seed)
         if vehicle:
             tried = [(axis.name, value) for axis in self.cases.axes if axis.name in own for value in axis.values]
             for name, value in (*parameters.items(), *tried):
-                vehicle.guards.check(vehicle.fmu, name, value, [*parameters, *vary])
+                vehicle.guards.check(car.program.interface, name, value, [*parameters, *vary])
         self.measures = sweep_measures(opened, measures)
         self.names = ["case", *vary, *(measure.name for measure in self.measures), *TEXT_COLUMNS]
         if len(set(self.names)) < len(self.names) or not self.measures:
             raise InputError(f"a sweep needs a measure, and a name of its own for each column: {', '.join(self.names)}")
 
         of_run = [measure for measure in self.measures if isinstance(measure, Measure)]
-        has_tests = len(of_run) < len(self.measures)
         has_inputs = any(map(_is_given, inputs if isinstance(inputs, list) else [inputs]))
         if not of_run and (has_inputs or stop_time is not None):
             raise InputError("a standard test makes its own runs, so inputs and stop_time would have no effect")
         outputs = [name for m in of_run for name in m.signals or opened.names("output")]
-        experiment = Experiment(opened, stop_time, step, parameters, inputs, outputs, speed, start_time, extend, hold)
-        experiment.settings(dict.fromkeys(settable, 0))
-        lanes = None if has_tests else lanes_for(experiment, self.cases, of_run, varies_speed)
-        varied = vehicle if in_file else None
-        self._runner = Runner(experiment, self.cases.axes, self.measures, varies_speed, varied, lanes, parameters)
+        arguments = stop_time, step, parameters, inputs, outputs, speed, start_time, extend, hold
+        plan = partial(_planned, surrounded, arguments)
+        self._runner = Runner(car, vehicle if in_file else None, plan, self.cases, self.measures, parameters)
         self._identity = identity(self._runner, self.cases, measures)
 
     def write(self, out: FilePath, jobs: int = -1, progress: bool | None = None) -> TableFile:
@@ -136,9 +138,9 @@ class Sweep:
         total = len(self.cases)
         # Another tool's FMU may not bear threads, and loading a vehicle file holds Python's lock.
         thread_share = 0.4 if self._runner.vehicle else 1.0
-        if not self._runner.experiment.fmu.is_ours:
+        if not self._runner.run.program.interface.is_ours:
             thread_share = 0.0
-        running = batches(self.rows, table.rows, total, jobs, thread_share, self._runner.block_size)
+        running = batches(self.rows, table.rows, total, jobs, thread_share, self._runner.job.block_size)
         pending: list[str] = []
         bar = progress_bar(progress, "case", total, table.rows)
         try:
@@ -166,13 +168,13 @@ class Sweep:
 
     def rows(self, first: int, stop: int) -> list[str]:
         """Run these cases, and return their lines of the table."""
-        size = self._runner.block_size
+        size = self._runner.job.block_size
         before, after = first % size, -stop % size
         in_blocks = self.cases.between(first - before, min(stop + after, len(self.cases)))
         wanted = slice(before, before + stop - first)
         values, outcomes = in_blocks[wanted], self._runner.outcomes(in_blocks)[wanted]
         # Only texts need the CSV writer, which takes three times as long.
-        has_only_numbers = all(not axis.in_vehicle_file for axis in self.cases.axes)
+        has_only_numbers = not self._runner.vehicle or all(type(value) is float for own in values for value in own)
         numbers = "%s," * (len(self.names) - 2) + ",\n"
         return [
             numbers % (index, *own, *row.figures, row.ending)
@@ -182,6 +184,15 @@ class Sweep:
             )
             for index, own, row in zip(range(first, stop), values, outcomes, strict=True)
         ]
+
+
+def _surrounded(road: Road | None, has_speed: bool, names: Sequence[str], fmu: Fmu) -> Fmu:
+    """What is varied may call for a road and a driver too."""
+    return Fmu(program_for(fmu, road, has_speed, names), fmu.values)
+
+
+def _planned(surrounded: Callable[[Fmu], Fmu], arguments: Sequence[Any], fmu: Fmu) -> Run:
+    return plan_run(surrounded(fmu), *arguments)
 
 
 def _is_given(inputs: object) -> bool:

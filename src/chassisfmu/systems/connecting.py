@@ -9,8 +9,8 @@ from chassisfmu.engine.sources import Source, open_fmu
 from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files import UnitError
 from chassisfmu.fmi.model_choice import ModelChoice
+from chassisfmu.scenario.arguments import per_element, quantity
 from chassisfmu.scenario.excitations import number
-from chassisfmu.simulation import per_element, quantity
 from chassisfmu.systems.conversion import UNCHANGED, Scaling, conversion
 from chassisfmu.systems.system import System, indices
 

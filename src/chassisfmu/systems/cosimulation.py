@@ -13,7 +13,7 @@ from chassisfmu.engine.master import Port
 from chassisfmu.engine.result import Result
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.files.limits import check_count
-from chassisfmu.simulation import Quantity, quantity
+from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.storage import FilePath, check_output, guarding
 from chassisfmu.systems.connecting import Component, Connection, assemble, set_values
 from chassisfmu.systems.halving import halve_until_settled

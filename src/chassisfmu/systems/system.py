@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from chassisfmu.engine.archive import Archive
 from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.instance import Instance
 from chassisfmu.engine.master import Port
+from chassisfmu.engine.program import FileProgram
 from chassisfmu.engine.sources import open_fmu
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files.limits import check_count
@@ -47,7 +49,7 @@ class System:
             self.steps[name] = step
         is_loaded = any(other is fmu for other in self.components.values())
         needs_own_copy = is_loaded and fmu.description.coSimulation.canBeInstantiatedOnlyOncePerProcess
-        self.components[name] = Fmu(fmu.content) if needs_own_copy else fmu
+        self.components[name] = Fmu(FileProgram(Archive(fmu.content))) if needs_own_copy else fmu
 
     def connect(self, source: Port, target: Port, change: Scaling = UNCHANGED) -> None:
         for port, causality in ((source, "output"), (target, "input")):

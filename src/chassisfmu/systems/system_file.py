@@ -7,7 +7,7 @@ from chassisfmu.errors import InputError, naming, suggestion
 from chassisfmu.files.limits import check_count, check_file
 from chassisfmu.files.toml import read_toml
 from chassisfmu.fmi.model_choice import is_host
-from chassisfmu.simulation import quantity
+from chassisfmu.scenario.arguments import quantity
 from chassisfmu.systems.connecting import Component, assemble, set_values
 from chassisfmu.systems.system import MAX_COMPONENTS, MAX_CONNECTIONS, System
 

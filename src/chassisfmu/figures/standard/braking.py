@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chassisfmu.engine.journey import PATH_ROLES, WHEEL_ROLES
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
@@ -16,9 +15,10 @@ from chassisfmu.figures.measures import steering_angle
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
+from chassisfmu.scenario.arguments import Quantity
+from chassisfmu.scenario.driver_setup import PATH_ROLES, WHEEL_ROLES
 from chassisfmu.scenario.excitations import straight
 from chassisfmu.scenario.signals import step
-from chassisfmu.simulation import Quantity
 
 ROLES = (
     *("speed", "lateral_speed", "yaw_rate", "heading", "y", "steering", "initial_speed", "longitudinal_acceleration"),

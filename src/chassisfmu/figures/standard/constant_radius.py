@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chassisfmu.engine.journey import PATH_ROLES
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
@@ -15,8 +14,9 @@ from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
 from chassisfmu.figures.measures import steering_angle
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, joined, under_test, within
 from chassisfmu.fmi.model_choice import ModelChoice
+from chassisfmu.scenario.arguments import Quantity, quantity
+from chassisfmu.scenario.driver_setup import PATH_ROLES
 from chassisfmu.scenario.excitations import circle
-from chassisfmu.simulation import Quantity, quantity
 
 ROLES = (*PATH_ROLES, "lateral_acceleration")
 FIGURES = {

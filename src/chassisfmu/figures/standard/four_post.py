@@ -11,7 +11,7 @@ from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, within
 from chassisfmu.fmi.model_choice import ModelChoice
-from chassisfmu.simulation import Quantity
+from chassisfmu.scenario.arguments import Quantity
 
 ROLES = ("road_height", "tire_load", "bounce", "pitch", "roll", "front_distance", "rear_distance", "track_width")
 FIGURES = {

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chassisfmu.engine.journey import PATH_ROLES
 from chassisfmu.engine.outcome import OVERTURNED
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.sources import Source
@@ -16,9 +15,10 @@ from chassisfmu.figures.measures import steering_angle
 from chassisfmu.figures.standard.lane_course import LENGTH, RUN_OUT, RUN_UP, STATIONS, Course, Lines, Outline
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
+from chassisfmu.scenario.arguments import Quantity
+from chassisfmu.scenario.driver_setup import PATH_ROLES
 from chassisfmu.scenario.excitations import route
 from chassisfmu.scenario.signals import step
-from chassisfmu.simulation import Quantity
 
 ROLES = (*PATH_ROLES, "lateral_acceleration")
 FIGURES = {

@@ -15,8 +15,8 @@ from chassisfmu.figures.handling import STANDARD_GRAVITY
 from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
+from chassisfmu.scenario.arguments import Quantity
 from chassisfmu.scenario.signals import Points, points
-from chassisfmu.simulation import Quantity
 
 ROLES = ("steering", "speed", "yaw_rate", "lateral_acceleration")
 FIGURES = {

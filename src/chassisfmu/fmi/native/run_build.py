@@ -7,18 +7,18 @@ import io
 from typing import Literal, NamedTuple
 
 from chassisfmu.fmi import archive
-from chassisfmu.fmi.native.data_map import DataMap
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.kernels import Trace
+from chassisfmu.tracing.table_store import TableStore
 
 
 class RunBuild(NamedTuple):
     content: bytes  # an .fmu with a description and a library. Key it in a cache by `processor.instruction_set()`.
-    data_map: DataMap  # gives it the values of other configurations of the same structure
+    tables: TableStore  # packs the tables of any configuration of the same layout
 
 
 def build_for_runs(configuration: Configuration, use: Literal["stepping", "linearising"] = "stepping") -> RunBuild:
-    """Trace and compile a model. Both uses have the same variables, and take the same `Variant`.
+    """Trace and compile a model. Both uses have the same variables.
 
     use: "stepping" gives Co-Simulation and the runtime's own loops. "linearising" gives Model Exchange without events,
         and directional derivatives by inputs and states.
@@ -26,4 +26,4 @@ def build_for_runs(configuration: Configuration, use: Literal["stepping", "linea
     trace = Trace(configuration, use)
     content = io.BytesIO()
     archive.write_zip(content, archive.files_for_runs(trace))
-    return RunBuild(content.getvalue(), DataMap(trace))
+    return RunBuild(content.getvalue(), trace.tables)

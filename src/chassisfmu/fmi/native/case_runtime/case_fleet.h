@@ -1,5 +1,5 @@
 /* fleet.h with a car in each lane. A car keeps its FMU instance, which starts and saves it, and takes each step that
-   would warn or fail. In between the instance is out of date. engine/fleets.py calls this. */
+   would warn or fail. In between the instance is out of date. engine/lockstep.py calls this. */
 #include "case_solver.h"
 
 typedef struct {

@@ -17,9 +17,9 @@ FMI2_Export fmi2Status fmi2FullName(chassisfmuSetStates)(fmi2Component c, size_t
     return fmi2OK;
 }
 
-/* Gives a new instance the values of another build of the same code; see fmi/native/variants.py.
+/* Gives a new instance the values of another build of the same code; see `Data` in engine/program.py.
    The tables must outlive the instance or its next reset. */
-FMI2_Export fmi2Status fmi2FullName(chassisfmuUseVariant)(fmi2Component c, const double starts[], const double tables[],
+FMI2_Export fmi2Status fmi2FullName(chassisfmuUseValues)(fmi2Component c, const double starts[], const double tables[],
                                                           const int table_index[]) {
     ENTER(INSTANTIATED);
     REQUIRE(starts && tables && table_index);

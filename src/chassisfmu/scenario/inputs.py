@@ -3,37 +3,36 @@
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from chassisfmu.engine.fmu import Fmu
-from chassisfmu.engine.steering_wheel import STEERING_WHEEL, front_wheels
 from chassisfmu.errors import InputError, naming
-from chassisfmu.fmi.variables import Variable
+from chassisfmu.fmi.variables import ModelInterface, Variable
 from chassisfmu.scenario import excitations, ramps
 from chassisfmu.scenario.log_times import is_own_clock
 from chassisfmu.scenario.logs import Channel, Log
 from chassisfmu.scenario.recordings import Recordings
 from chassisfmu.scenario.signals import Points, Sine, as_vector, points
+from chassisfmu.scenario.steering_wheel import STEERING_WHEEL, front_wheels
 
 
 class Inputs:
     """The inputs of one FMU, sorted into constants and signals."""
 
-    def __init__(self, fmu: Fmu, given: list[object]) -> None:
-        self._fmu = fmu
+    def __init__(self, model: ModelInterface, given: Sequence[object]) -> None:
+        self._model = model
         self.constants: dict[Variable, float] = {}
         self.signals: list[tuple[list[Variable], Any]] = []
         self.variables: set[Variable] = set()
         self.recordings = Recordings()
         for part in given:
             for name, value in self._by_name(part).items():
-                if name == STEERING_WHEEL.name and name not in fmu:
+                if name == STEERING_WHEEL.name and name not in model:
                     self._add_steering_wheel(value)
                 else:
-                    self.add(fmu.find(name, "input"), value, f"input {name}")
+                    self.add(model.find(name, "input"), value, f"input {name}")
 
     def add(self, variables: list[Variable], value: Any, place: str) -> None:
         with naming(place):
@@ -71,8 +70,8 @@ class Inputs:
 
     def _add_steering_wheel(self, value: Any) -> None:
         with naming(f"input {STEERING_WHEEL.name}"):
-            self._fmu.roles.need("the input steering_wheel", "steering", "steering_ratio")
-            self.claim(front_wheels(self._fmu))
+            self._model.roles.need("the input steering_wheel", "steering", "steering_ratio")
+            self.claim(front_wheels(self._model))
             self._add([STEERING_WHEEL], value)
         if STEERING_WHEEL in self.constants:
             self.signals.append(([STEERING_WHEEL], points([0], [self.constants.pop(STEERING_WHEEL)])))
@@ -101,15 +100,15 @@ class Inputs:
         return signals
 
     def _channels(self, log: Log) -> dict[str, Channel]:
-        names, channels = self._fmu.names("input"), {}
+        names, channels = self._model.names("input"), {}
         for name in names:
             column = log.table.find(name, name.partition("[")[0])
             # Letter case is all that tells some names apart, such as Z from z.
-            if column and (column.name == name or column.name not in self._fmu.variables):
+            if column and (column.name == name or column.name not in self._model.variables):
                 channels[name] = Channel(log, column, 1.0)
         if not channels:
             raise InputError(
-                f"{log.table.source}: no column is named after an input of {self._fmu.name} ({', '.join(names[:12])})"
+                f"{log.table.source}: no column is named after an input of {self._model.name} ({', '.join(names[:12])})"
             )
         used = [
             *log.clocks,
@@ -120,7 +119,7 @@ class Inputs:
         if unused and len(channels) < len(names):
             warnings.warn(
                 f"{log.table.source}: drives {', '.join(channels)}; no input is named {', '.join(unused[:8])}",
-                stacklevel=6,
+                stacklevel=7,
             )
         return channels
 
@@ -131,7 +130,7 @@ class Inputs:
 
     def claim(self, variables: list[Variable]) -> None:
         if variables[0].causality != "input":
-            raise InputError(f"in {self._fmu.name} it is no input, but its causality is {variables[0].causality}")
+            raise InputError(f"in {self._model.name} it is no input, but its causality is {variables[0].causality}")
         if self.variables.intersection(variables):
             raise InputError("is given twice")
         self.variables.update(variables)

@@ -7,8 +7,8 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from chassisfmu import SimulationError, route, stepper
-from chassisfmu.engine import case_libraries
-from chassisfmu.engine.fleets import FleetInLanes
+from chassisfmu.engine import lanes
+from chassisfmu.engine.program import ModelProgram
 from chassisfmu.modelling import Constant, Input, Model, Output, Parameter, State, sin
 
 CARS = 19  # One block of lanes and a part of another.
@@ -41,9 +41,9 @@ def both_kinds(monkeypatch):
     def make(*arguments, **options):
         on_fmu = stepper(*arguments, **options, cars=CARS)
         with monkeypatch.context() as patch:
-            patch.setattr(case_libraries, "_WORTH_COMPILING", 0)
+            patch.setattr(lanes, "_WORTH_COMPILING", 0)
             in_lanes = stepper(*arguments, **options, cars=CARS)
-        assert isinstance(in_lanes._fleet, FleetInLanes) and not isinstance(on_fmu._fleet, FleetInLanes)
+        assert in_lanes._lockstep._of_lanes and not on_fmu._lockstep._of_lanes
         return in_lanes, on_fmu
 
     return make
@@ -142,7 +142,7 @@ def test_a_refused_reset_leaves_the_cars_after_it_as_they_were(swings):
 
 def test_only_many_cars_of_a_small_model_compile(monkeypatch):
     asked = []
-    monkeypatch.setattr(case_libraries, "library", lambda fmu, *_: asked.append(fmu.name))
+    monkeypatch.setattr(ModelProgram, "case_library", lambda program, *_: asked.append(program.interface.name))
     stepper("HalfCar", ["h"], ["z"], cars=199)
     stepper("FullVehicle", ["StrgAng"], ["r"], cars=200)
     stepper("Bicycle", [], ["r"], speed=20, road=route([0, 10]), cars=200)

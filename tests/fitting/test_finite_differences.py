@@ -1,12 +1,12 @@
-"""A fit whose nudged trials run in vector lanes finds what it finds through the FMU."""
+"""A fit whose finite differences run in vector lanes finds what it finds through the FMU."""
 
 import numpy as np
 import pytest
 from fitting.made_up_logs import CAR, single_track, speed, steering
 
 from chassisfmu import fit, write_example
-from chassisfmu.engine import case_libraries
-from chassisfmu.fitting.windows import Window
+from chassisfmu.engine import lanes, rollout
+from chassisfmu.engine.program import ModelProgram
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TIME = np.arange(0, 12.001, 0.01)
@@ -25,10 +25,10 @@ def both_ways(monkeypatch):
     """A function from a fit's arguments to the fit in lanes, and to the share of the FMU's runs that is left."""
 
     def run(*arguments, **options):
-        fits, runs, run_window = [], [], Window.run
-        monkeypatch.setattr(Window, "run", lambda *given: runs.append(len(fits)) or run_window(*given))
+        fits, runs, run_one = [], [], rollout.run_one
+        monkeypatch.setattr(rollout, "run_one", lambda *given: runs.append(len(fits)) or run_one(*given))
         for threshold in (np.inf, 1):
-            monkeypatch.setattr(case_libraries, "_WORTH_COMPILING", threshold)
+            monkeypatch.setattr(lanes, "_WORTH_COMPILING", threshold)
             fits.append(fit(*arguments, **options))
         expected, found = fits
         for name, value in expected.values.items():
@@ -45,9 +45,9 @@ def test_it_finds_the_true_car(both_ways, log):
     assert left < 0.3
 
 
-def test_corrections_and_starts_stay_with_the_fmu(both_ways, log):
+def test_corrections_stay_with_the_fmu_and_a_start_takes_a_lane(both_ways, log):
     free = {"Cf": None, "Cr": None, "delta.offset": None, "r.gain": None, "r0": (-0.2, 0.2)}
-    assert 0.5 < both_ways("Bicycle", **log, free=free, parameters={"Iz": CAR["Iz"]})[1] < 0.8
+    assert 0.3 < both_ways("Bicycle", **log, free=free, parameters={"Iz": CAR["Iz"]})[1] < 0.7
 
 
 def test_a_vehicle_files_values_take_lanes_and_yield_to_a_parameter(both_ways, log, tmp_path):
@@ -57,5 +57,5 @@ def test_a_vehicle_files_values_take_lanes_and_yield_to_a_parameter(both_ways, l
 
 
 def test_a_short_log_compiles_nothing(log, monkeypatch):
-    monkeypatch.setattr(case_libraries, "library", lambda *_: pytest.fail("it compiled"))
+    monkeypatch.setattr(ModelProgram, "case_library", lambda *_: pytest.fail("it compiled"))
     assert fit("Bicycle", **log, free=["Cf", "Cr", "Iz"]).values["Cf"] == pytest.approx(CAR["Cf"], rel=0.01)

@@ -1,0 +1,225 @@
+"""`Program`: the code for one layout. Its variables are known at once, and each use is compiled when it is needed."""
+
+import functools
+import pickle
+import pkgutil
+import platform
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from chassisfmu import cache
+from chassisfmu.engine.archive import Archive
+from chassisfmu.engine.layout import Layout, layout_of, shape_of
+from chassisfmu.engine.values import Values
+from chassisfmu.errors import InputError
+from chassisfmu.fmi.native.case_library import CaseLibrary, Loops
+from chassisfmu.fmi.native.processor import instruction_set
+from chassisfmu.fmi.variables import ModelInterface
+from chassisfmu.scenario.roads.road import Road
+from chassisfmu.scenario.roads.samples import LEVEL_ROAD
+from chassisfmu.storage import digest
+from chassisfmu.terminal import waiting
+from chassisfmu.tracing.table_store import TableStore
+
+if TYPE_CHECKING:
+    from chassisfmu.modelling.configuration import Configuration
+
+# The language and the compiler are imported where they are needed: a run from the cache needs neither.
+
+Use = Literal["stepping", "linearising"]
+Made = TypeVar("Made")
+
+_ROAD = "road.samples"
+_MAKING = threading.RLock()  # so that threads wait for one compile, and do not each start their own
+
+
+class Data(NamedTuple):
+    """What an instance gets in place of the values that its library was compiled with."""
+
+    starts: np.ndarray  # doubles, by value reference
+    tables: np.ndarray  # doubles
+    table_index: np.ndarray  # C ints
+
+
+class Program:
+    """A `FileProgram` or a `ModelProgram`. One with a road and a driver has the `car` that lies inside them."""
+
+    def __init__(self, interface: ModelInterface, car: "Program | None") -> None:
+        self.car = car
+        if car:
+            own = car.interface
+            interface = replace(interface, name=own.name, roles=own.roles, outputs=own.outputs, has_surroundings=True)
+        self.interface: ModelInterface = interface
+
+    def code(self, values: Values, road: Road | None = None, use: Use = "stepping") -> tuple[Archive, Data | None]:
+        """Return the FMU to instantiate, and the data to give that instance."""
+        raise NotImplementedError
+
+    def digest(self, values: Values) -> str:
+        """Return a text that is the same, in any process, for the same model with the same configured values."""
+        raise NotImplementedError
+
+
+class FileProgram(Program):
+    """An FMU that is already built. A road and a driver run beside it; see coupling.py."""
+
+    def __init__(self, archive: Archive, interface: ModelInterface | None = None, car: Program | None = None) -> None:
+        super().__init__(interface or archive.interface, car)
+        self.archive = archive
+
+    def code(self, values: Values, road: Road | None = None, use: Use = "stepping") -> tuple[Archive, None]:
+        return self.archive, None
+
+    def digest(self, values: Values) -> str:
+        return digest(self.archive.content)
+
+
+@dataclass(frozen=True, eq=False)
+class _Compiled:
+    archive: Archive
+    tables: TableStore
+    reach: list[bool]
+
+
+class ModelProgram(Program):
+    """A model's class in one layout. Make it with `program_of`."""
+
+    car: "ModelProgram | None"
+
+    def __init__(self, layout: Layout, model: type | str | None, key: str, car: "ModelProgram | None" = None) -> None:
+        """model: a user's class, or "module:Class" for one of ours, which is not imported until it must be traced.
+
+        key: in the cache. It is empty for a user's class, since what that reads cannot be known.
+        """
+        super().__init__(layout.interface, car)
+        self.layout, self._model, self._key = layout, model, key
+        self._made: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker may lack a user's class, so it gets what has been made of that. Ours it finds in the cache."""
+        return {**vars(self), "_made": {}} if self.is_shipped else {**vars(self), "_model": None}
+
+    @property
+    def is_shipped(self) -> bool:
+        return bool(self._key)
+
+    def configuration(self, values: Values) -> "Configuration":
+        from chassisfmu.modelling.configuration import Configuration
+        from chassisfmu.models.driven import with_surroundings
+
+        if self.car:
+            return with_surroundings(self.car.configuration(values))
+        if self._model is None:
+            raise InputError(f"a worker cannot compile your own model {self.interface.name}; give its .fmu")
+        model = pkgutil.resolve_name(self._model) if isinstance(self._model, str) else self._model
+        return Configuration(model, values.configured)
+
+    def with_surroundings(self, values: Values) -> "ModelProgram":
+        """Return the car with a road and a driver built in. It takes the same values."""
+
+        def make() -> ModelProgram:
+            from chassisfmu.models.driven import with_surroundings
+
+            layout = layout_of(with_surroundings(self.configuration(values)))
+            return ModelProgram(layout, None, self._key and cache_key(self._key, "driven"), self)
+
+        return self._once(make, "with surroundings")
+
+    def code(self, values: Values, road: Road | None = None, use: Use = "stepping") -> tuple[Archive, Data]:
+        if (self, use) not in values.packed:
+            values.packed[self, use] = self._packed(values, use)
+        compiled, data = values.packed[self, use]
+        if road is None:
+            return compiled.archive, data
+        last_road, on_road = values.packed.get((self, use, _ROAD), (None, None))
+        if last_road is not road:
+            index, at = data.table_index.copy(), compiled.tables.position(_ROAD)
+            index[at : at + 2] = len(data.tables), len(data.tables) + len(road.samples) - 1
+            on_road = Data(data.starts, np.concatenate([data.tables, road.samples]), index)
+            values.packed[self, use, _ROAD] = road, on_road
+        return compiled.archive, on_road
+
+    def case_library(
+        self, values: Values, varying: Sequence[int], wanted: Sequence[int], loops: Loops
+    ) -> CaseLibrary | None:
+        """Return the code for cases in vector lanes, with the arguments of `case_source.case_library`."""
+
+        def make() -> CaseLibrary | None:
+            from chassisfmu.fmi.native.case_source import case_library
+
+            with waiting(f"compiling {self.interface.name} for many cases at once"):
+                return case_library(self.configuration(values), varying, wanted, loops)
+
+        return self._once(make, "cases", loops, varying, wanted, _processor())
+
+    def digest(self, values: Values) -> str:
+        code = self.interface.name if self.is_shipped else self.code(values)[0].description.guid
+        return cache.key_of(code, self.interface.has_surroundings, values.digest())
+
+    def _packed(self, values: Values, use: Use) -> tuple[_Compiled, Data]:
+        def make() -> _Compiled:
+            from chassisfmu.fmi.native.run_build import build_for_runs
+
+            purpose = {"stepping": " with its road and driver" if self.car else "", "linearising": " for linearising"}
+            kept = "; the next run will find it in the cache" if self.is_shipped else ""
+            with waiting(f"compiling {self.interface.name}{purpose[use]}{kept}"):
+                content, tables = build_for_runs(self.configuration(values), use)
+            return _Compiled(Archive(content), tables, _reach(tables, values))
+
+        compiled = self._once(make, use, instruction_set())
+        if (reach := _reach(compiled.tables, values)) != compiled.reach:
+            compiled = self._once(make, use, instruction_set(), reach)
+        tables, index = compiled.tables.pack({_ROAD: np.array(LEVEL_ROAD), **values.configured})
+        return compiled, Data(self.layout.starts(values.configured), tables, np.array([*index, 0], np.intc))
+
+    def _once(self, make: Callable[[], Made], *parts: object) -> Made:
+        name = repr(parts)
+        if name not in self._made:
+            with _MAKING:
+                if name not in self._made:
+                    self._made[name] = cached(cache_key(self._key, name), make) if self.is_shipped else make()
+        return self._made[name]
+
+
+def program_of(configuration: "Configuration", is_shipped: bool) -> ModelProgram:
+    """`is_shipped` says that all its code is this package's. Only then is it kept in the cache."""
+    model = configuration.model
+    if not is_shipped:
+        return ModelProgram(layout_of(configuration), model, "")
+    place = f"{model.__module__}:{model.__qualname__}"
+    key = cache_key(place, shape_of(configuration))
+    return cached(key, lambda: ModelProgram(layout_of(configuration), place, key))
+
+
+def cache_key(*parts: object) -> str:
+    """Return a key that changes with these parts, with this package's code, and with its libraries."""
+    return cache.key_of(cache.installation(), *parts)
+
+
+def cached(key: str, make: Callable[[], Made]) -> Made:
+    """Return what `make` gives: from memory, or else from disk, after the first time."""
+
+    def fetch_or_make() -> Made:
+        if entry := cache.fetch(key):
+            return pickle.loads(entry)
+        made = make()
+        cache.store(key, pickle.dumps(made))
+        return made
+
+    return cache.remembered(key, fetch_or_make)
+
+
+def _reach(tables: TableStore, values: Values) -> list[bool]:
+    """Tell which of a model's fixed coordinates lie within their breakpoints. Its code takes that for granted."""
+    given = values.configured
+    return [bool(given[axis][0] <= x <= given[axis][-1]) for axis, x in tables.fixed_coordinates]
+
+
+@functools.cache
+def _processor() -> str:
+    """Code for lanes uses every instruction of its machine, and machines may share a home folder with its cache."""
+    return cache.key_of(platform.node(), np.show_config("dicts").get("SIMD Extensions"))
