@@ -85,7 +85,8 @@ def test_unbraked_it_rolls_down_a_hill_and_braked_it_stays(drive, heading):
 def test_a_banked_circle_at_the_neutral_speed_needs_no_side_force(drive):
     speed = np.sqrt(G * BEND_RADIUS * 0.3)
     steer = WHEELBASE / BEND_RADIUS / np.hypot(1, 0.3)
-    result = drive(6, {"bank": 0.3, "vx0": speed, "r0": speed / BEND_RADIUS}, StrgAng=steer)
+    tangent = {"vx0": speed, "r0": speed / BEND_RADIUS, "vy0": speed * LR / BEND_RADIUS, "psi0": -LR / BEND_RADIUS}
+    result = drive(6, {"bank": 0.3} | tangent, StrgAng=steer)
     assert np.abs(result["TireFy"][-1]).sum() < 0.02 * MASS * speed**2 / BEND_RADIUS
     assert result["TireFz"][-1].sum() == pytest.approx(MASS * G * np.hypot(1, 0.3), rel=5e-3)
 
