@@ -139,7 +139,7 @@ tanh, sign, floor = _unary(casadi.tanh), _unary(casadi.sign), _unary(casadi.floo
 atan2, minimum, maximum = _binary(casadi.atan2), _binary(casadi.fmin), _binary(casadi.fmax)
 
 
-def where(condition: Any, if_true: Scalar, if_false: Scalar) -> Any:
+def where(condition: Any, if_true: Scalar | np.ndarray, if_false: Scalar | np.ndarray) -> Any:
     """Choose between two values. Both are computed; an infinity or NaN in the other one does no harm."""
     if not isinstance(condition, Signal | np.ndarray):
         return if_true if _truth(condition) else if_false
@@ -169,9 +169,28 @@ def solve(matrix: ArrayLike | Sequence[Sequence[Scalar]], right_side: Sequence[S
         solution = casadi.ldl_solve(column(right_side), *casadi.ldl(sparse, False))
     else:
         solution = casadi.solve(sparse, column(right_side))
-    if solution.is_constant():
-        return np.array([Number(element) for element in casadi.DM(solution).full().ravel()], object)
-    return np.array(signals(solution), object)
+    return np.array(_scalars(solution), object)
+
+
+def differentiated(
+    function: Callable[..., Sequence[Scalar]], at: Sequence[Scalar], rates: Sequence[Scalar]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a function's values `at` its arguments, its Jacobian, and its second derivative along `rates`."""
+    arguments, direction = casadi.SX.sym("at", len(at)), casadi.SX.sym("rates", len(at))
+    values = column(function(*signals(arguments)))
+    slopes = [casadi.jtimes(values, arguments, unit) for unit in casadi.horzsplit(casadi.SX.eye(len(at)))]
+    bends = casadi.jtimes(casadi.horzcat(*slopes) @ direction, arguments, direction)
+    table = casadi.horzcat(values, *slopes, bends)
+    table = casadi.substitute(table, casadi.vertcat(arguments, direction), column([*at, *rates]))
+    found = np.array(_scalars(table), object).reshape(len(at) + 2, -1)
+    return found[0], found[1:-1].T, found[-1]
+
+
+def _scalars(matrix: casadi.SX) -> Sequence[Scalar]:
+    """Return a matrix's elements, column by column, as numbers if the model runs on those."""
+    if matrix.is_constant():
+        return [Number(element) for element in casadi.DM(matrix).full().ravel("F")]
+    return signals(matrix)
 
 
 def column(values: Iterable[Scalar]) -> casadi.SX:

@@ -111,7 +111,7 @@ class Array:
             for index in self._slots
             if len(index) == len(wanted) and all(w in (None, i) for w, i in zip(wanted, index, strict=True))
         ]
-        if not found:
+        if not found and (self._slots or any(wanted)):
             asked = ", ".join(":" if part is None else str(part) for part in wanted)
             last = element_name(self._name, max(self._slots, default=()))
             raise InputError(f"{self._name} has no element [{asked}]; indices start at 1, as in the FMU, up to {last}")

@@ -14,6 +14,7 @@ class Part:
     """A model used inside its host, which sets its inputs and reads its outputs in any order.
 
     model: a model class. Or a dict of them, which declares an option of the part's name; None there is no part.
+    option: that option's name instead. Parts that give the same one are chosen together.
     each: how many copies there are. Their variables gain a last index.
     groups: for each copy, the last index of its parameters. (1, 1, 2, 2) gives four wheels values per axle.
     names: the host's Names, for each of which there is a copy, as `sensor.seat`. The part's name is then their list.
@@ -25,6 +26,7 @@ class Part:
 
     model: type | Mapping[str, type | None]
     _: KW_ONLY
+    option: str = ""
     each: int | None = None
     groups: Sequence[int] = ()
     names: str = ""

@@ -59,6 +59,7 @@ ROLES = {
     "steered": Role("1", _FIXED, "axle", "whether the axle steers; a driver needs the front one to"),
     "steering_ratio": Role("1", _FIXED, "", "steering wheel angle per `steering`"),
     "steering": Role("rad", _INPUT, "steered wheel", "angle of the wheels; positive is right"),
+    "steering_wheel": Role("rad", _INPUT, "", "angle of a steering wheel, which adds to `steering`; positive is right"),
     "drive_torque": Role("N.m", _INPUT, "wheel", "drive torque; positive is forward"),
     "brake_torque": Role("N.m", _INPUT, "wheel", "torque that the brake can apply"),
     "brake_pedal": Role("1", _INPUT, "", "in place of `brake_torque`, in a car with a brake system; 1 is full"),

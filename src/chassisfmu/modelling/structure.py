@@ -133,7 +133,10 @@ def _structure(model: type, choices: frozenset[tuple[str, object]]) -> Structure
 
 
 def _class_members(model: type) -> tuple[dict[str, Declaration | Part], dict[str, Any]]:
-    """Return what the class declares, with its bases' first, and its plain values, which are new defaults."""
+    """Return what the class declares, with its bases' first, and its plain values, which are new defaults.
+
+    None takes an inherited variable away.
+    """
     members: dict[str, Declaration | Part] = {}
     defaults: dict[str, Any] = {}
     for base in reversed(model.__mro__):
@@ -146,6 +149,9 @@ def _class_members(model: type) -> tuple[dict[str, Declaration | Part], dict[str
                 members |= _CLOCK if isinstance(value, Period) else {}
             elif isinstance(value, Bus):
                 members.update({f"{name}.{member}": output for member, output in value.members.items()})
+            elif value is None and isinstance(members.get(name), Declaration):
+                del members[name]
+                defaults.pop(name, None)
             elif has_variables and (is_model(value) or not callable(value)):
                 defaults[name] = value
     return members, defaults
@@ -164,11 +170,12 @@ def _prefix(name: str, part: Part) -> str:
 def _add_part(
     host: Structure, members: Mapping[str, object], name: str, part: Part, chosen: Mapping[str, object]
 ) -> None:
-    model = _chosen_model(part, chosen.get(name, ""))
+    option = part.option or name
+    model = _chosen_model(part, chosen.get(option, ""))
     if isinstance(part.model, Mapping):
         words = tuple(part.model)
-        host.declarations[name] = Option("1", f"Which {name}", choices=words, default=words[0], chooses_part=True)
-        host.own.add(name)
+        host.declarations[option] = Option("1", f"Which {option}", choices=words, default=words[0], chooses_part=True)
+        host.own.add(option)
     if model is None:
         host.absent.append(name)
         return
