@@ -183,6 +183,7 @@ def test_mirrors_left_and_right_exactly(fmu):
 
     def mirrored(signals):
         odd = {"StrgAng", "WhlSteer", "TireFy", "TireSlipY", "Y", "WhlY", "roll", "psi", "vy", "p", "r", "ay", "beta"}
+        odd |= {"TireMz", "WhlSlipAngle"}
         return {
             name.translate(str.maketrans(partner)): -np.asarray(values) if name.split("[")[0] in odd else values
             for name, values in signals.items()

@@ -1,9 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 
 from chassisfmu.modelling import (
-    Input,
     Model,
     Motion,
     Names,
@@ -18,38 +15,25 @@ from chassisfmu.modelling import (
     minimum,
     sin,
     sqrt,
-    where,
 )
 from chassisfmu.models.parts.body import Body
+from chassisfmu.models.parts.branch import BODY
+from chassisfmu.models.parts.car_suspension import CarSuspension, LinkedSuspension
+from chassisfmu.models.parts.linked_wheel import CoupledWheel, LinkedWheel
 from chassisfmu.models.parts.loads import Loads
 from chassisfmu.models.parts.sensor import Sensor
-from chassisfmu.models.parts.suspension import Suspension
-from chassisfmu.models.parts.tire import direction_of
-from chassisfmu.models.parts.vectors import cross, sum_of_wheels, turned, vector
-from chassisfmu.models.parts.wheel import Wheel
+from chassisfmu.models.parts.steering import STEERING_INPUTS, Steering
+from chassisfmu.models.parts.tabled_wheel import TabledWheel
+from chassisfmu.models.parts.vectors import sum_of_wheels, turned, vector
+from chassisfmu.models.parts.wheel import starts_in_a_bend
 
 _WHEELS = ((1, 1, "front"), (2, 1, "front"), (3, 2, "rear"), (4, 2, "rear"))  # number, axle, end
 _SIDES = (-1, 1, -1, 1)
 
 
-class CarSuspension(Suspension):
-    """The suspension of two axles with two wheels each."""
-
-    NumAxl = replace(Suspension.NumAxl, min=2, max=2)
-    NumTracksByAxl = replace(Suspension.NumTracksByAxl, min=2, max=2)
-
-    beyond_data = Input("1", "The wheel is beyond the data of its path or tyre", type="Boolean", shape=4)
-
-    OutOfRange = replace(
-        Suspension.OutOfRange,
-        description="The car is beyond a table's breakpoints, a curve's data or a range of a tyre's file",
-        warning="the car left the data of its suspension or tyres",
-    )
-
-    def equations(self) -> None:
-        super().equations()
-        for beyond in self.beyond_data:
-            self.OutOfRange |= beyond
+def _by_kinematics(tables: type | None, linked: type, coupled: type | None = None) -> dict[str, type | None]:
+    """The wheels' angles come from the suspension's tables, or from smooth maps of a linkage that a rack steers."""
+    return {"tables": tables, "independent": linked, "coupled": coupled or linked}
 
 
 class FullVehicle(Model):
@@ -63,10 +47,14 @@ class FullVehicle(Model):
     absolute_tolerance = 1e-5
     max_substep = 6e-3
 
-    suspension = Part(CarSuspension, prefix="", inputs=("StrgAng",))
+    suspension = Part(
+        _by_kinematics(CarSuspension, LinkedSuspension), option="kinematics", prefix="", inputs=("StrgAng",)
+    )
+    steering = Part(_by_kinematics(None, Steering), option="kinematics", prefix="", inputs=STEERING_INPUTS)
     body = Part(Body, prefix="")
     wheel = Part(
-        Wheel,
+        _by_kinematics(TabledWheel, LinkedWheel, CoupledWheel),
+        option="kinematics",
         each=4,
         groups=(1, 1, 2, 2),
         prefix="",
@@ -95,6 +83,7 @@ class FullVehicle(Model):
     Mass = Output("kg", "Mass of body, wheels and loads together", min=1)
 
     roles = Roles(
+        of="steering",
         speed="vx",
         lateral_speed="vy",
         sideslip="beta",
@@ -157,8 +146,8 @@ class FullVehicle(Model):
         self.X, self.Y, self.psi = self.X0, self.Y0, self.psi0
         self.Z = -sum_of_wheels(list(self.RoadHeight)) / 4
         # Toe and camber give a rolling tyre a side force, and on a curved path that lifts or lowers the body.
-        is_in_a_bend = self._starts_in_a_bend()
-        rolls = is_in_a_bend | (self.wheel_path == "curved")
+        has_paths = self.kinematics != "tables" or self.wheel_path == "curved"
+        rolls = starts_in_a_bend(self.vx0, self.vy0, self.r0) | has_paths
         self.settle(
             adjust=("Z", "roll", "pitch", "SuspTravel"),
             until_steady=("vz", "p", "q", "SuspRate"),
@@ -170,12 +159,8 @@ class FullVehicle(Model):
         along_road = vector(forward, self.vy0, crossfall * self.vy0 - grade * forward)
         self.vx, self.vy, self.vz = self._to_body(along_road)
         self.p, self.q, self.r = self._to_body(vector(0, 0, self.r0))
-        slip_per_toe = rolls * direction_of(self.vx0)
-        self.TireSlipY = [
-            where(is_in_a_bend, wheel.steady_slip, slip_per_toe * toe)
-            for wheel, toe in zip(self.wheel, self.suspension.straight_steer, strict=True)
-        ]
-        self.TireSlipX = [wheel.free_slip for wheel in self.wheel]
+        self.TireSlipY = [rolls * wheel.start_slip[2] for wheel in self.wheel]
+        self.TireSlipX = [wheel.start_slip[1] for wheel in self.wheel]
         # From parameters alone, or an importer would see a loop through the powertrain as it initialises.
         self.WhlOmega = [
             (self.vx0 - self.r0 * wheel.side * wheel.TrackWidth / 2) / wheel.WhlRollRadius for wheel in self.wheel
@@ -193,33 +178,47 @@ class FullVehicle(Model):
             wheel.carried_mass = body.Mb * (body.lr if is_front else body.lf) / wheelbase / 2
             wheel.body_position, wheel.attitude = (body.X, body.Y, body.Z - body.hcg), body.attitude
             wheel.body_velocity, wheel.body_spin = (body.vx, body.vy, body.vz), spin
-            wheel.body_response = body.response
-            wheel.strut_force, wheel.steer = suspension.force[i], suspension.steer[i]
-            wheel.camber, wheel.design_camber = suspension.camber[i], suspension.design_camber[i]
-            wheel.start_speed, wheel.start_velocity = self.vx0, self._start_velocity(i)
+            wheel.start_motion, wheel.strut_force = (self.vx0, self.vy0, self.r0), suspension.force[i]
             suspension.beyond_data[i] = wheel.beyond_data
+
+        on_base = sum_of_wheels([wheel.on_base[:, :] for wheel in self.wheel])
+        on_body = self._steer_by_tables(on_base) if self.steering is None else self._steer_by_rack(on_base)
 
         for sensor in self.sensor:
             sensor.body_spin = spin
             sensor.body_acceleration = body.ax, body.ay, body.az, body.der.p, body.der.q, body.der.r
 
         loads.body_spin = spin
-        body.load = sum_of_wheels([wheel.load[:] for wheel in self.wheel]) + loads.load[:]
-        body.added_inertia = sum_of_wheels([wheel.inertia[:, :] for wheel in self.wheel]) + loads.inertia[:, :]
+        body.load = on_body[:, -1] + loads.load[:]
+        body.added_inertia = on_body[:, :BODY] + loads.inertia[:, :]
         body.airspeed = body.vx
         self.Mass = body.Mb + 2 * sum(self.WhlMass) + loads.mass
 
-    def _starts_in_a_bend(self) -> Scalar:
-        return (self.vy0 != 0) | (self.r0 != 0)
+    def _steer_by_tables(self, on_base: np.ndarray) -> np.ndarray:
+        suspension = self.suspension
+        for i, wheel in enumerate(self.wheel, 1):
+            wheel.steer, wheel.straight_steer = suspension.steer[i], suspension.straight_steer[i]
+            wheel.camber, wheel.design_camber = suspension.camber[i], suspension.design_camber[i]
+            wheel.base_response = *self.body.response, 0
+        return on_base[:BODY]
 
-    def _start_velocity(self, i: int) -> list[Scalar]:
-        """Return a wheel's velocity in its own axes. On a straight start the steering acts only from then on."""
-        wheel, suspension = self.wheel[i], self.suspension
-        place = vector(wheel.axle_place[1], wheel.side * wheel.TrackWidth / 2, 0)
-        velocity = vector(self.vx0, self.vy0, 0) + cross(vector(0, 0, self.r0), place)
-        in_a_bend = turned(velocity, "z", suspension.steer[i], back=True)
-        straight = self.vx0, -self.vx0 * suspension.straight_steer[i]
-        return [where(self._starts_in_a_bend(), in_a_bend[axis], straight[axis]) for axis in (0, 1)]
+    def _steer_by_rack(self, on_base: np.ndarray) -> np.ndarray:
+        suspension, steering = self.suspension, self.steering
+        steering.from_wheels, steering.body_response = on_base, self.body.response
+        steering.geared_angle = self.SteeringRatio * (self.StrgAng[1] + self.StrgAng[2]) / 2
+        for i, wheel in enumerate(self.wheel, 1):
+            wheel.rack, wheel.rack_rate = steering.Rack, steering.rack_speed
+            wheel.base_response = *self.body.response, steering.rack_acceleration
+            suspension.spring_travel[i], suspension.damper_rate[i] = wheel.spring_travel, wheel.damper_rate
+            wheel.spring_force, wheel.damper_force = suspension.spring_force[i], suspension.damper_force[i]
+            if self.kinematics == "coupled":
+                other = self.wheel[i - _SIDES[i - 1]]
+                wheel.other_travel, wheel.other_rate, wheel.from_other = (
+                    other.SuspTravel,
+                    other.SuspRate,
+                    other.to_other,
+                )
+        return steering.on_body[:, :]
 
     def _road_tilt(self) -> tuple[Scalar, Scalar]:
         """Return the road's rise along the heading, and its drop to the right."""

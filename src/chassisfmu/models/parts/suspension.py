@@ -76,7 +76,7 @@ _PER_BAR: dict[str, Any] = {"shape": axles, "only": two_track_axles}
 _PER_STEERED_AXLE: dict[str, Any] = {"shape": axles, "only": steered_axles}
 
 
-class _Lookup(NamedTuple):
+class TrackLookup(NamedTuple):
     """Where one track was looked up in the tables."""
 
     compression: Scalar
@@ -218,7 +218,7 @@ class Suspension(Model):
             for position in range(count):
                 is_right = position > (count - 1) / 2
                 delta = next(steering) if self.StrgEnByAxl[axle] else None
-                lookups.append(self._track(first + position, axle, is_right, delta))
+                lookups.append(self.look_up(first + position, axle, is_right, delta))
             if count == 2:
                 bar = self._bar_force(axle, self.compression[first], self.compression[first + 1])
                 self.force[first] += where(self.AntiSwayEnByAxl[axle], bar, 0)
@@ -227,7 +227,7 @@ class Suspension(Model):
                 self._flag_ranges(axle, lookups)
             first += count
 
-    def _track(self, i: int, axle: int, is_right: bool, delta: Scalar | None) -> _Lookup:
+    def look_up(self, i: int, axle: int, is_right: bool, delta: Scalar | None) -> TrackLookup:
         """Assign one track's outputs. `delta` is its steering angle, if it has one."""
         compression, rate = self.compression[i], self.compression_rate[i]
         side = where(self.MirrorRight, -1, 1) if is_right else 1
@@ -254,9 +254,9 @@ class Suspension(Model):
         self.steer[i] = (0 if delta is None else delta) + side * self.toe[i]
         self.straight_steer[i] = side * self.f_susp_geom(table_travel, 0, axle, channels=("toe",)).toe
         self.OutOfRange |= load.outside | angles.outside
-        return _Lookup(compression, compression + lift, rate, table_steer)
+        return TrackLookup(compression, compression + lift, rate, table_steer)
 
-    def _flag_ranges(self, axle: int, lookups: Sequence[_Lookup]) -> None:
+    def _flag_ranges(self, axle: int, lookups: Sequence[TrackLookup]) -> None:
         compressions, spring_travels, rates, steering_angles = zip(*lookups, strict=True)
         for flag, ends, values in (
             (self.SpringOutOfRange, self.SpringRange, spring_travels),

@@ -56,7 +56,7 @@ class Tire(Model):
     Fz = Output("N", "Load on the tyre", min=0)
     EffectiveRadius = Output("m", "Speed per spin rate at which the tread does not slide, at the present load")
     Mx = Output("N.m", "Overturning moment on the tyre", internal=True)
-    Mz = Output("N.m", "Aligning moment on the tyre", internal=True)
+    Mz = Output("N.m", "Aligning moment on the tyre; positive turns it right")
     rolling_torque = Output("N.m", "Size of the torque that resists rolling", min=0, internal=True)
     loaded_radius = Output("m", "Lever of Fx and Fy about the wheel centre", internal=True)
     steady_slip = Output("1", "The SlipY that the tyre tends to", internal=True)

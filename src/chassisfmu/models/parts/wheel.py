@@ -1,22 +1,46 @@
+"""What every wheel has, whatever carries it."""
+
+from typing import NamedTuple
+
 import numpy as np
 
-from chassisfmu.modelling import Input, Model, Output, Parameter, Part, Scalar, State, clip, maximum
+from chassisfmu.modelling import Input, Model, Output, Parameter, Part, Scalar, State, atan2, clip, maximum, where
+from chassisfmu.models.parts.branch import BODY, Branch, Free, Movement
 from chassisfmu.models.parts.compliance import Compliance
-from chassisfmu.models.parts.contact import Contact
 from chassisfmu.models.parts.magic_formula import MagicFormula
 from chassisfmu.models.parts.simple_tire import SimpleTire
-from chassisfmu.models.parts.vectors import acceleration_rows, cross, mass_matrix, vector, wrench
-from chassisfmu.models.parts.wheel_path import CurvedPath, StraightPath
+from chassisfmu.models.parts.tire import direction_of
+from chassisfmu.models.parts.vectors import cross, turned, vector
+
+# A wheel's coordinates. It hangs on the body and the rack, which are its base.
+RACK, TRAVEL = BODY, BODY + 1
+BASE = RACK + 1
+ROAD_INPUTS = ("RoadHeight", "RoadSlopeX", "RoadSlopeY")
 
 # A brake that is strong enough takes the last of the wheel's spin away with this time constant.
 _STICKING_TIME = 0.005  # s
+_LOWEST_SLIP_SPEED = 0.5  # m/s
+
+
+class Upright(NamedTuple):
+    """How the part that carries the wheel moves. Jacobians are by the rack, the travel and any further coordinate."""
+
+    centre: Movement
+    turning: np.ndarray
+    pitch_rate: Scalar  # of the brake's caliper, against the road
+    gyroscopic_moment: np.ndarray
+    steer: Scalar  # without compliance, as the next two
+    straight_steer: Scalar  # if the steering were straight
+    camber: Scalar
+    beyond_data: Scalar
 
 
 class Wheel(Model):
-    """A wheel with its brake and tyre: a point mass that travels along a path in the body, and spins.
+    """A wheel with its brake and tyre: a point mass that is a branch of the body, and spins.
 
-    Vectors are in body axes. The forces that the path's links carry follow by virtual work, and with them the roll
-    centre, jacking, anti-dive and anti-squat. The body reacts the drive torque, and the upright the brake's.
+    Vectors are in body axes. The forces that the links carry follow by virtual power, and with them the roll centre,
+    jacking, anti-dive and anti-squat. The body reacts the drive torque, and the upright the brake's.
+    A subclass says how the upright moves, and has the part `contact`.
     """
 
     DrvTrq = Input("N.m", "Drive torque on the wheel; positive is forward")
@@ -34,14 +58,10 @@ class Wheel(Model):
     attitude = Input("1", "Rotation from body axes to X, Y and down", shape=(3, 3))
     body_velocity = Input("m/s", "Velocity of the body's origin", shape=3)
     body_spin = Input("rad/s", "Angular velocity of the body", shape=3)
-    body_response = Input("1", "Acceleration less gravity, and angular acceleration, of the body", shape=6)
-    strut_force = Input("N", "Force of spring, damper and bar; positive pushes wheel and body apart")
-    steer = Input("rad", "Angle to the body's x axis without compliance; positive is right")
-    camber = Input("rad", "Camber without compliance; positive is top outboard")
-    design_camber = Input("rad", "Camber at the design position, at the present steering angle")
-    start_speed = Input("m/s", "Speed at which the run starts")
-    start_velocity = Input("m/s", "Velocity over the road at the start, along the wheel and to its right", shape=2)
-    settling = Input("1", "1 while the start's equilibrium is sought, as if on a belt at start_velocity", optional=True)
+    base_response = Input("1", "Acceleration less gravity of the body, and of the rack", shape=BASE)
+    strut_force = Input("N", "Force along the travel; positive pushes wheel and body apart")
+    start_motion = Input("1", "The body's forward speed, sideways speed and yaw rate at the start", shape=3)
+    settling = Input("1", "1 while the start's equilibrium is sought, as if on a belt with that motion", optional=True)
 
     TrackWidth = Parameter("m", "Distance between the axle's wheels", default=1.56, min=0.01)
     WhlMass = Parameter("kg", "Unsprung mass of one wheel", default=42, min=0.1)
@@ -57,54 +77,52 @@ class Wheel(Model):
     WhlX = Output("m", "Position of the wheel centre along X")
     WhlY = Output("m", "Position of the wheel centre along Y")
     WhlSteer = Output("rad", "Angle of the wheel to the body's x axis, toe included; positive is right")
+    WhlCamber = Output("rad", "Camber against the body; positive is top outboard")
+    WhlSlipAngle = Output("rad", "Angle of the wheel's path to its heading; positive to the right, which pushes left")
     WhlRollRadius = Output("m", "Speed per spin rate when rolling freely at the static load and the initial speed")
-    load = Output("1", "Force and moment on the body, were it not to accelerate", shape=6, internal=True)
-    inertia = Output("1", "What the wheel adds to the body's mass matrix", shape=(6, 6), internal=True)
+    on_base = Output("1", "What it adds to the base's mass matrix and load", shape=(BASE, BASE + 1), internal=True)
     beyond_data = Output("1", "The wheel is beyond the data of its path or tyre", type="Boolean", internal=True)
-    free_slip = Output("1", "SlipX when rolling freely at the start", internal=True)
-    steady_slip = Output("1", "The lateral slip that the tyre tends to", internal=True)
+    start_slip = Output("1", "SlipX and SlipY when rolling freely at the start", shape=2, internal=True)
 
-    contact = Part(Contact, prefix="", inputs=("RoadHeight", "RoadSlopeX", "RoadSlopeY"))
     tire = Part({"simple": SimpleTire, "magic_formula": MagicFormula}, prefix="Tire")
-    wheel_path = Part({"straight": StraightPath, "curved": CurvedPath}, prefix="")
     compliance = Part({"rigid": None, "linear": Compliance}, prefix="")
 
+    def move_upright(self, compliant_steer: Scalar, compliant_lean: Scalar) -> Upright:
+        """Return how it moves, and tell `contact` how the wheel stands. The angles are positive to the right."""
+        raise NotImplementedError
+
+    def free_travel(self, branch: Branch, upright: Upright) -> Free:
+        """Add the wheel's mass and the tyre's force to the branch, and return its travel."""
+        branch.add_point(upright.centre, self.WhlMass, self.contact.force[:])
+        return Free.of(branch.equations[TRAVEL], TRAVEL)
+
+    def design_centre(self) -> np.ndarray:
+        return self.axle_place[:] + vector(0, self.side * self.TrackWidth / 2, -self.WhlRadius)
+
     def equations(self) -> None:
-        path, contact, spin, mass = self.wheel_path, self.contact, self.body_spin[:], self.WhlMass
-        path.side, path.radius, path.design_camber = self.side, self.WhlRadius, self.design_camber
-        path.travel, path.travel_rate = self.SuspTravel, self.SuspRate
-        path.body_spin, path.spin_momentum = spin, self.WhlInertia * self.WhlOmega
-        # A user's own tyre need not have this output.
-        self.beyond_data = path.beyond_data | getattr(self.tire, "beyond_data", False)
-
-        centre = self.axle_place[:] + vector(0, self.side * self.TrackWidth / 2, -self.WhlRadius) + path.shift[:]
-        tangent = path.tangent[:]
-        travel_velocity = tangent * self.SuspRate
-        relative_velocity = cross(spin, centre) + travel_velocity
-        self.WhlX, self.WhlY, contact.depth = self.body_position[:] + self.attitude[:, :] @ centre
-        contact.attitude, contact.velocity = self.attitude, self.body_velocity[:] + relative_velocity
-        contact.radius, contact.lean = self.WhlRadius, path.lean
-        contact.lean_rate = spin[0] + path.turning[1] * self.SuspRate
-
+        contact, spin = self.contact, self.body_spin[:]
         compliant_toe, compliant_camber = self._compliant_angles()
-        self.WhlSteer = contact.steer = self.steer - self.side * compliant_toe
-        self._run_tire(self.camber + compliant_camber)
-        self._spin()
+        upright = self.move_upright(-self.side * compliant_toe, self.side * compliant_camber)
+        self.WhlSteer, self.WhlCamber = upright.steer - self.side * compliant_toe, upright.camber + compliant_camber
+        # A user's own tyre need not have this output.
+        self.beyond_data = getattr(self.tire, "beyond_data", False)
+        self.beyond_data |= upright.beyond_data
 
-        # The centripetal and Coriolis accelerations, and that of the path's bend, count as forces.
-        velocity_terms = cross(spin, relative_velocity + travel_velocity) + path.bend[:] * self.SuspRate**2
-        force = contact.force[:] - mass * velocity_terms
-        upright_moment = contact.upright_moment[:] + path.gyroscopic_moment[:]
-        push = upright_moment @ path.turning[:] - self.strut_force - self.SuspForce  # towards compression
+        centre = upright.centre
+        self.WhlX, self.WhlY, contact.depth = self.body_position[:] + self.attitude[:, :] @ centre.value
+        contact.attitude, contact.radius = self.attitude, self.WhlRadius
+        contact.velocity = self.body_velocity[:] + (cross(spin, centre.value) + centre.rate)
+        self._run_tire(upright)
+        self._spin(upright.pitch_rate)
 
-        # Along the path the wheel moves on its own; across it, it follows the body.
-        per_travel = tangent * (1 / (tangent @ tangent))
-        across = np.eye(3) - np.outer(per_travel, tangent)
-        moment = upright_moment + contact.drive_moment[:]
-        self.load = wrench(across @ force - push * per_travel, centre) + vector(0, 0, 0, *moment)
-        self.inertia = mass_matrix(mass * across, centre)
-        following = acceleration_rows(centre) @ self.body_response[:]
-        self.der.SuspRate = ((force + push * per_travel) / mass - following) @ per_travel
+        count = upright.turning.shape[1]
+        branch = Branch(spin, count)
+        branch.add_moment(contact.upright_moment[:] + upright.gyroscopic_moment, upright.turning)
+        branch.add_moment(contact.drive_moment[:])
+        branch.add_strut(self.strut_force + self.SuspForce, np.eye(count)[TRAVEL - BODY])
+        travel = self.free_travel(branch, upright)
+        self.on_base = travel.reduced(branch.equations[:BASE])
+        self.der.SuspRate = travel.acceleration(self.base_response[:])
         self.der.SuspTravel = self.SuspRate
 
     def _compliant_angles(self) -> tuple[Scalar, Scalar]:
@@ -114,29 +132,43 @@ class Wheel(Model):
         bushings.side, bushings.Fx, bushings.Fy, bushings.Mz = self.side, self.tire.Fx, self.tire.Fy, self.tire.Mz
         return bushings.CompliantToe, bushings.CompliantCamber
 
-    def _run_tire(self, camber: Scalar) -> None:
+    def _run_tire(self, upright: Upright) -> None:
         tire, contact = self.tire, self.contact
         tire.side, tire.radius, tire.grip = self.side, self.WhlRadius, maximum(self.RoadMu, 0)
         tire.static_load = (self.carried_mass + self.WhlMass) * self.gravity
-        tire.start_speed, tire.settling = self.start_speed, self.settling
+        tire.start_speed, tire.settling = self.start_motion[1], self.settling
 
-        belt_forward, belt_sideways = self.start_velocity[:] * self.settling
+        belt_forward, belt_sideways = self._start_velocity(upright) * self.settling
         forward, sideways, tire.compression_rate = contact.sliding
         tire.forward, tire.sideways = forward + belt_forward, sideways + belt_sideways
         tire.spin = self.WhlOmega + belt_forward / tire.rolling_radius
-        tire.compression, tire.inclination = contact.compression, contact.body_roll + self.side * camber
+        tire.compression, tire.inclination = contact.compression, contact.inclination
 
         contact.tire_force, contact.tire_moment = (tire.Fx, tire.Fy, tire.Fz), (tire.Mx, tire.Mz)
         contact.loaded_radius = tire.loaded_radius
-        self.free_slip, self.WhlRollRadius = tire.free_slip, tire.rolling_radius
-        self.steady_slip = tire.steady_slip
+        self.WhlRollRadius = tire.rolling_radius
+        self.WhlSlipAngle = atan2(sideways, maximum(abs(forward), _LOWEST_SLIP_SPEED))
+        slip_by_toe = direction_of(self.start_motion[1]) * upright.straight_steer
+        self.start_slip = tire.free_slip, where(starts_in_a_bend(*self.start_motion), tire.steady_slip, slip_by_toe)
 
-    def _spin(self) -> None:
+    def _start_velocity(self, upright: Upright) -> np.ndarray:
+        """Return the velocity in the wheel's own axes. On a straight start the steering acts only from then on."""
+        forward, sideways, yaw_rate = self.start_motion
+        velocity = vector(forward, sideways, 0) + cross(vector(0, 0, yaw_rate), self.design_centre())
+        in_a_bend = turned(velocity, "z", upright.steer, back=True)[:2]
+        straight = vector(forward, -forward * upright.straight_steer)
+        return where(starts_in_a_bend(*self.start_motion), in_a_bend, straight)
+
+    def _spin(self, caliper_pitch_rate: Scalar) -> None:
         unbraked = self.DrvTrq - self.tire.Fx * self.tire.loaded_radius
         brake = maximum(self.BrkTrq, 0)
         capacity = brake + self.tire.rolling_torque
         # Dry friction: the torque that would stop the wheel, as far as brake and rolling resistance reach.
-        rubbing = self.WhlOmega + self.wheel_path.pitch_rate
+        rubbing = self.WhlOmega + caliper_pitch_rate
         friction = clip(unbraked + self.WhlInertia / _STICKING_TIME * rubbing, -capacity, capacity)
         self.der.WhlOmega = (unbraked - friction) / self.WhlInertia
         self.contact.drive_torque, self.contact.brake_torque = self.DrvTrq, friction * brake / (capacity + 1e-9)
+
+
+def starts_in_a_bend(forward: Scalar, sideways: Scalar, yaw_rate: Scalar) -> Scalar:
+    return (sideways != 0) | (yaw_rate != 0)

@@ -1,8 +1,11 @@
-"""How the upright moves against the body as the wheel travels."""
+"""How the upright moves against the body as the wheel travels, where tables give its angles."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from chassisfmu.modelling import Input, Model, Output, Parameter, clip, where
+from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar
+from chassisfmu.models.parts.branch import Movement, movement
 from chassisfmu.models.parts.vectors import vector
 
 PATH_DEGREE = 4
@@ -21,23 +24,36 @@ class WheelPath(Model):
 
     shift = Output("m", "Displacement of the wheel centre", shape=3, internal=True)
     tangent = Output("1", "Slope of the displacement", shape=3, internal=True)
-    bend = Output("1/m", "Slope of the tangent", shape=3, internal=True)
+    bend = Output("m/s2", "Acceleration of the wheel centre at a steady rate of travel", shape=3, internal=True)
     turning = Output("rad/m", "Slope of the upright's rotation", shape=3, internal=True)
     lean = Output("1", "Tangent of the wheel's lean against the body; positive is top to the right", internal=True)
     pitch_rate = Output("rad/s", "Pitch rate of the brake's caliper", internal=True)
     gyroscopic_moment = Output("N.m", "Moment of the spinning wheel on the upright", shape=3, internal=True)
     beyond_data = Output("1", "The travel lies beyond the path's data", type="Boolean", internal=True)
 
+    def pose(self, travel: Scalar) -> Sequence[Scalar]:
+        """Return the centre's displacement, and the upright's small angles of roll, pitch and yaw."""
+        raise NotImplementedError
+
+    def follow(self, travel_range: tuple[Scalar, Scalar] | None) -> Movement:
+        """Assign what follows from the pose, and return the angles."""
+        pose, self.beyond_data = movement(self.pose, [self.travel], [self.travel_rate], [travel_range])
+        centre, angles = pose.part(slice(3)), pose.part(slice(3, 6))
+        self.shift[:], self.tangent[:], self.bend[:] = centre.value, centre.jacobian[:, 0], centre.bend
+        self.turning[:] = angles.jacobian[:, 0]
+        return angles
+
 
 class StraightPath(WheelPath):
     """The wheel slides along the body's z axis, and the upright's rotation is neglected."""
 
+    def pose(self, travel: Scalar) -> Sequence[Scalar]:
+        return 0, 0, -travel, 0, 0, 0
+
     def equations(self) -> None:
-        self.shift[:] = 0, 0, -self.travel
-        self.tangent[:] = 0, 0, -1
-        self.bend[:] = self.turning[:] = self.gyroscopic_moment[:] = 0
+        self.follow(None)
+        self.gyroscopic_moment[:] = 0
         self.lean = self.pitch_rate = 0
-        self.beyond_data = False
 
 
 def _polynomial(what: str) -> Parameter:
@@ -66,28 +82,17 @@ class CurvedPath(WheelPath):
         warning="this wheel left the data of its path, so the path is extended linearly",
     )
 
-    def equations(self) -> None:
-        self.PathOutOfRange = self.beyond_data = (self.travel < self.PathMinTravel) | (self.travel > self.PathMaxTravel)
-        values, slopes, bends = self._powers()
-        inboard = -self.side
-
+    def pose(self, travel: Scalar) -> Sequence[Scalar]:
+        powers, inboard = vector(*(travel ** (power + 1) for power in range(PATH_DEGREE))), -self.side
         forward, right = self.PathCentreX[:], inboard * self.PathCentreY[:]
-        self.shift[:] = forward @ values, right @ values, -self.travel
-        self.tangent[:] = forward @ slopes, right @ slopes, -1
-        self.bend[:] = forward @ bends, right @ bends, 0
-
         roll = inboard * (self.PathCentreY[:] - self.PathPatchY[:]) / self.radius
         pitch = (self.PathPatchX[:] - self.PathCentreX[:]) / self.radius
         yaw = inboard * self.PathToe[:]
-        self.turning[:] = roll @ slopes, pitch @ slopes, yaw @ slopes
-        self.lean = roll @ values + self.side * self.design_camber
+        return forward @ powers, right @ powers, -travel, *(np.array([roll, pitch, yaw]) @ powers)
 
-        roll_rate, self.pitch_rate, yaw_rate = self.body_spin[:] + self.turning[:] * self.travel_rate
+    def equations(self) -> None:
+        angles = self.follow((self.PathMinTravel, self.PathMaxTravel))
+        self.PathOutOfRange = self.beyond_data
+        self.lean = angles.value[0] + self.side * self.design_camber
+        roll_rate, self.pitch_rate, yaw_rate = self.body_spin[:] + angles.rate
         self.gyroscopic_moment[:] = -self.spin_momentum * yaw_rate, 0, self.spin_momentum * roll_rate
-
-    def _powers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the travel's powers, extended linearly beyond the data, with their first and second derivatives."""
-        s = clip(self.travel, self.PathMinTravel, self.PathMaxTravel)
-        slopes = vector(1, 2 * s, 3 * s**2, 4 * s**3)
-        values = vector(s, s**2, s**3, s**4) + slopes * (self.travel - s)
-        return values, slopes, vector(0, 2, 6 * s, 12 * s**2) * where(self.beyond_data, 0, 1)

@@ -1,0 +1,143 @@
+"""Wheels on a linkage, whose uprights follow smooth maps of the rack and the travels."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from chassisfmu.modelling import Constant, Input, Output, Part, Scalar, atan2, sqrt, where
+from chassisfmu.models.parts.branch import Branch, Free, Movement, movement
+from chassisfmu.models.parts.contact import ContactByAxis
+from chassisfmu.models.parts.upright_map import COUPLED, INDEPENDENT, MapForm, channel_variables
+from chassisfmu.models.parts.vectors import cross, vector
+from chassisfmu.models.parts.wheel import BASE, ROAD_INPUTS, TRAVEL, Upright, Wheel
+
+# Where each part of a pose stands in it.
+_CENTRE, _ANGLES, _SPRING, _DAMPER, _MASS = slice(3), slice(3, 6), 6, 7, slice(8, 11)
+_OTHER = TRAVEL + 1
+
+
+def _steer_map(form: MapForm) -> Constant:
+    return Constant("1", "Coefficients of the steer's sine, by term and side", shape=(len(form.steer_terms), 2))
+
+
+def _pose_map(form: MapForm) -> Constant:
+    shape = len(form.terms), len(form.channels), 2
+    return Constant("1", f"Coefficients of {', '.join(form.channels)}, by term, channel and side", shape=shape)
+
+
+class LinkedWheel(Wheel):
+    """The wheel of an independent suspension."""
+
+    form: ClassVar[MapForm] = INDEPENDENT
+
+    rack = Input("m", "Travel of the rack; positive steers right")
+    rack_rate = Input("m/s", "Rate of that travel")
+    spring_force = Input("N", "Force of spring and stops against spring_travel")
+    damper_force = Input("N", "Force of the damper against damper_rate")
+
+    MapSteer = _steer_map(form)
+    MapPose = _pose_map(form)
+    MapMinTravel = Constant("m", "Travel below which the maps go straight on", default=-1, max=0)
+    MapMaxTravel = Constant("m", "Travel above which the maps go straight on", default=1, min=0)
+    MapMaxRack = Constant("m", "Travel of the rack beyond which the maps go straight on", default=1, min=0)
+
+    PathOutOfRange = Output(
+        "1",
+        "The wheel is beyond the travel for which its linkage was solved",
+        type="Boolean",
+        warning="this wheel left the travel for which its linkage was solved, so its path is extended linearly",
+    )
+    spring_travel = Output("m", "Travel in straight bounce at which the spring is as long", internal=True)
+    damper_rate = Output("m/s", "Rate of the same travel of the damper", internal=True)
+
+    contact = Part(ContactByAxis, prefix="", inputs=ROAD_INPUTS)
+
+    def coordinates(self) -> tuple[list[Scalar], list[Scalar]]:
+        """Return them, and their rates."""
+        return [self.rack, self.SuspTravel], [self.rack_rate, self.SuspRate]
+
+    def pose(self, rack: Scalar, own: Scalar, other: Scalar = 0) -> Sequence[Scalar]:
+        steer = self._steer_sine(rack, own, other)
+        variables = channel_variables(steer, sqrt(1 - steer**2), own, other)
+        by_channel = self._of_this_side(self.MapPose[:, :, :]).T
+        dx, dy, lean, pitch, *others = (self.form.channel(coefficients, variables) for coefficients in by_channel)
+        return dx, dy, -own, lean, pitch, steer, *others
+
+    def move_upright(self, compliant_steer: Scalar, compliant_lean: Scalar) -> Upright:
+        pose, self.PathOutOfRange = self._movement()
+        self.spring_travel, self.damper_rate = pose.value[_SPRING], pose.rate[_DAMPER]
+
+        angles = pose.part(_ANGLES)
+        lean_sine, _, steer_sine = angles.value
+        lean_cosine, steer_cosine = sqrt(1 - lean_sine**2), sqrt(1 - steer_sine**2)
+        forward, down = vector(steer_cosine, steer_sine, 0), vector(0, 0, 1)
+        axis = vector(-steer_sine * lean_cosine, steer_cosine * lean_cosine, lean_sine)
+        spin_per_rate = np.column_stack([forward * (1 / lean_cosine), axis, down * (1 / steer_cosine)])
+        spin = self.body_spin[:] + spin_per_rate @ angles.rate
+
+        self.contact.axis = axis + cross(forward * compliant_lean + down * compliant_steer, axis)
+        self.contact.upright_spin = spin
+        return Upright(
+            pose.part(_CENTRE).moved(self.design_centre()),
+            spin_per_rate @ angles.jacobian,
+            pitch_rate=spin @ axis,
+            gyroscopic_moment=cross(spin, axis) * (self.WhlInertia * self.WhlOmega),
+            steer=atan2(steer_sine, steer_cosine),
+            straight_steer=self._steer_sine(0, *self.coordinates()[0][1:]),
+            camber=self.side * atan2(lean_sine, lean_cosine),
+            beyond_data=self.PathOutOfRange,
+        )
+
+    def free_travel(self, branch: Branch, upright: Upright) -> Free:
+        self._add_springs(branch)
+        return super().free_travel(branch, upright)
+
+    def _add_springs(self, branch: Branch) -> None:
+        jacobian = self._movement()[0].jacobian
+        branch.add_strut(self.spring_force, jacobian[_SPRING])
+        branch.add_strut(self.damper_force, jacobian[_DAMPER])
+
+    def _movement(self) -> tuple[Movement, Scalar]:
+        coordinates, rates = self.coordinates()
+        travels = [(self.MapMinTravel, self.MapMaxTravel)] * (len(coordinates) - 1)
+        return movement(self.pose, coordinates, rates, [(-self.MapMaxRack, self.MapMaxRack), *travels])
+
+    def _steer_sine(self, rack: Scalar, own: Scalar, other: Scalar = 0) -> Scalar:
+        return self.form.steer_sine(self._of_this_side(self.MapSteer[:, :]), rack, own, other)
+
+    def _of_this_side(self, by_side: np.ndarray) -> np.ndarray:
+        return where(self.side < 0, by_side[..., 0], by_side[..., 1])
+
+
+class CoupledWheel(LinkedWheel):
+    """A wheel whose upright moves with the other's travel too, as on a twist beam or a solid axle."""
+
+    form: ClassVar[MapForm] = COUPLED
+
+    other_travel = Input("m", "Travel of the axle's other wheel")
+    other_rate = Input("m/s", "Rate of that travel")
+    from_other = Input("1", "The other wheel's `to_other`", shape=(2, BASE + 3))
+
+    MapSteer = _steer_map(form)
+    MapPose = _pose_map(form)
+    HousingShare = Constant("1", "1 where the axle's housing reacts the drive torque, and 0 where the body does")
+    ShaftShare = Constant("1", "The propeller shaft's torque between body and housing, per drive torque")
+
+    to_other = Output("1", "What this wheel adds to the equations of both travels", shape=(2, BASE + 3), internal=True)
+
+    def coordinates(self) -> tuple[list[Scalar], list[Scalar]]:
+        return [self.rack, self.SuspTravel, self.other_travel], [self.rack_rate, self.SuspRate, self.other_rate]
+
+    def free_travel(self, branch: Branch, upright: Upright) -> Free:
+        self._add_springs(branch)
+        branch.add_point(upright.centre, force=self.contact.force[:])
+        branch.add_point(self._movement()[0].part(_MASS).moved(self.design_centre()), self.WhlMass)
+        on_housing = self.contact.drive_moment[:] * self.HousingShare - vector(self.DrvTrq * self.ShaftShare, 0, 0)
+        branch.add_torque_between(on_housing, upright.turning * [0, 1, 1])  # The rack does not turn the housing.
+
+        self.to_other = branch.equations[TRAVEL:]
+        from_other = self.from_other[:, :][::-1, [*range(BASE), _OTHER, TRAVEL, -1]]
+        own, other = branch.equations[TRAVEL:] + from_other
+        without_other = own - other * (own[_OTHER] / other[_OTHER])
+        return Free(own, Free.of(without_other, TRAVEL).solved)
