@@ -61,6 +61,7 @@ class Description(ReadByField):
     loads: Mapping[str, schema.LoadSection]
     sensors: Mapping[str, schema.PointSection]
     states_gravity: bool = True
+    steering: schema.SteeringSection | None = None
     design: "Description | None" = None  # with the file's own weights and shares, where overrides change them
 
     @property

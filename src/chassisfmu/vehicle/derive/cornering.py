@@ -28,7 +28,7 @@ CRUISING_SPEED = 100 / 3.6
 _WINDOW = 5  # samples
 _SAMPLES: Vector = np.arange(-159.0, 160.0, 2.0) * RATE_TRAVEL / _WINDOW
 _SMALL_STEER = 0.02  # rad
-_HELD = ("X", "Y", "psi", "vx", "r")
+_HELD = ("X", "Y", "psi", "vx", "r", "friction_used")
 _NOT_NEEDED = ("Ixx", "Iyy", "Izz", "WhlMass", "WhlInertia")  # Steady cornering is found without these.
 _DIFFERENCE = 1e-5  # of a state's nominal
 _CONVERGED = 1e-4
@@ -76,7 +76,7 @@ def steady_cornering(car: Values, suspension: Values) -> Cornering:
         (rear * yaw_rate - sideways) / CRUISING_SPEED,
     )
     acceleration = CRUISING_SPEED * yaw_rate
-    if unknowns["roll"] > 0 and configuration.values["wheel_path"] == "straight":
+    if unknowns["roll"] > 0 and configuration.values.get("wheel_path") == "straight":
         raise MissingError("enough roll stiffness to hold the body upright")
     return Cornering(-unknowns["roll"] / acceleration, (slips[0] / acceleration, slips[1] / acceleration), flags)
 
@@ -103,6 +103,8 @@ def _stand_in(car: Values, suspension: Values) -> Values:
     values["TrackWidth"] = np.where(per_side < 1, _least("TrackWidth"), values["TrackWidth"])
     for name in ("NominalHeight", "StrgAng", "StrgHgtSlp", "CamberStrgSlp", "CasterStrgSlp", "ToeStrgSlp"):
         values.pop(name, None)
+    if "CasterLeanEnByAxl" not in FullVehicle.declarations(values):
+        values.pop("CasterLeanEnByAxl", None)
     return values | {
         "NumTracksByAxl": 2,
         "StrgEnByAxl": [True, False],

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from chassisfmu.modelling.configuration import Configuration
-from chassisfmu.vehicle.derive import cornering
+from chassisfmu.vehicle.derive import cornering, rig
 from chassisfmu.vehicle.derive.as_built import as_built
 from chassisfmu.vehicle.derive.configurations import Configurations
 from chassisfmu.vehicle.derive.masses import whole_mass
@@ -58,7 +58,7 @@ def design_figures(described: Description, models: Configurations) -> list[Desig
         if rate and sags:
             figures.append(DesignFigure("Sag from the design position", rate.travel * 1e3, "mm", number))
         if car and axle and rate:
-            figures += _worked_out(_full_vehicle_rules(vehicle, axle, rate, car), number)
+            figures += _worked_out(_full_vehicle_rules(vehicle, axle, rate, car, described), number)
     if car:
         steady = partial(cornering.steady_cornering, car.values, car.values)
     else:
@@ -140,15 +140,19 @@ def _axle_rules(vehicle: Description, axle: Axle | None, rates: Rates | None) ->
     yield "Bump steer (toe-in)", "deg/m", lambda: rates.toe_slope / _PER_DEGREE
 
 
-def _full_vehicle_rules(vehicle: Description, axle: Axle, rates: Rates, car: Configuration) -> Iterator[_FigureRule]:
+def _full_vehicle_rules(
+    vehicle: Description, axle: Axle, rates: Rates, car: Configuration, described: Description
+) -> Iterator[_FigureRule]:
     values, index = car.values, axle.number - 1
     if any(values["DownforceArea"]):
         pressure = values["AirDensity"] / 2 * cornering.CRUISING_SPEED**2
         yield "Downforce at 100 km/h", "N", lambda: pressure * axle.given.downforce_area
-    if values["wheel_path"] != "curved":
+    if values.get("wheel_path") == "straight":
         return
 
     def slope(path: str) -> float:
+        if path not in values:
+            return rig.path_slopes(described, described.two_axles()[index], rates.travel)[path]
         coefficients = np.append(0.0, np.array(values[path])[:, index])
         return float(np.polynomial.Polynomial(coefficients).deriv()(rates.travel))
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from chassisfmu.models import FullVehicle
 from chassisfmu.vehicle import schema
-from chassisfmu.vehicle.derive import mapped_suspension, shares, wheel_paths
+from chassisfmu.vehicle.derive import linked, mapped_suspension, shares, wheel_paths
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.tires import generic_values, tire_keys, tire_value
 from chassisfmu.vehicle.description import Axle, Description
@@ -29,6 +29,7 @@ _COMPLIANCES = {
 OVERRULED_KEYS = {
     **mapped_suspension.OVERRULED_KEYS,
     **wheel_paths.OVERRULED_KEYS,
+    **linked.OVERRULED_KEYS,
     **{name: (f"body.{key}",) for name, key in _OF_THE_BODY.items()},
     **{name: (f"axle.*.{key}",) for name, key in _OF_AN_AXLE.items()},
     **{name: (f"axle.*.compliance.{key}",) for name, key in _COMPLIANCES.items()},
@@ -53,7 +54,10 @@ def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
     if shared.values.get("NumAxl", 2) != 2 or shared.values.get("NumTracksByAxl", 2) not in (2, [2, 2]):
         shared = Derived(lacking={"tables": (FOUR_WHEELS,)}, generic=shared.generic)
     generic = _generic(vehicle) | shared.generic
-    return Derived(own.values | shared.values, shared.lacking | own.lacking, own.assumptions, generic)
+    values = own.values | shared.values
+    if "kinematics" in values:  # The linkages give the angles.
+        values.pop("CasterLeanEnByAxl", None)
+    return Derived(values, shared.lacking | own.lacking, own.assumptions, generic)
 
 
 @step
@@ -138,7 +142,9 @@ def _add_options(vehicle: Description, derived: Derived) -> None:
             rear = axles[1].tire_file[name]
             pairs = zip(front, rear, strict=True) if isinstance(front, list) and isinstance(rear, list) else None
             derived.values[name] = list(pairs) if pairs else [front, rear]
-    if any(axle.given.has_path for axle in axles):
+    if linked.is_linked(vehicle):
+        derived.add_group("kinematics", lambda: linked.values(vehicle, derived.assumptions))
+    elif any(axle.given.has_path for axle in axles):
         derived.add_group("wheel_path", partial(wheel_paths.path_values, vehicle))
     if any(axle.given.compliance for axle in axles):
         entries = [axle.given.compliance or schema.ComplianceEntry() for axle in axles]

@@ -31,12 +31,13 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
-    rack = file.steering and file.steering.rack_travel
+    rack = file.steering.rack_travel if file.steering else None
     axles = [replace(_read_axle(number, given, file.tire, rack, remarks)) for number, given in enumerate(file.axle, 1)]
     name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
-    vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity)
+    vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity, file.steering)
     _check_positions(vehicle, remarks)
     linkage_axles.check_directions(axles, remarks)
+    _check_steering(vehicle, remarks)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)
@@ -252,6 +253,15 @@ def _report_path_columns(axle: Axle, entry: schema.KinematicsEntry, remarks: Rem
             f'{text}; so the wheel travels straight up. For its true path add wheel_path = {{ file = "NAME" }} '
             "with its displacements, or roll_centre_height",
         )
+
+
+def _check_steering(vehicle: Description, remarks: Remarks) -> None:
+    for axle in vehicle.axles:
+        if axle.given.kingpin and (axle.mechanism or not axle.steered):
+            remarks.problem(f"{axle.place}.kingpin", "belongs to an axle that steers and has no hardpoints")
+    if vehicle.steering and vehicle.axles:
+        with remarks.at("steering.rack_per_turn"):
+            shares.steering_gears(vehicle)
 
 
 def _check_positions(vehicle: Description, remarks: Remarks) -> None:

@@ -1,0 +1,122 @@
+"""FullVehicle's values where a rack steers it, and its wheels follow smooth maps."""
+
+import math
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.models.parts.steering import Steering
+from chassisfmu.models.parts.upright_map import COUPLED, INDEPENDENT
+from chassisfmu.vehicle import schema
+from chassisfmu.vehicle.curves.curve import overlap
+from chassisfmu.vehicle.derive import shares, wheel_paths
+from chassisfmu.vehicle.derive.tires import tire_value
+from chassisfmu.vehicle.description import Axle, Description, MissingError
+from chassisfmu.vehicle.linkages.from_curves import CurveKinematics, Kingpin
+from chassisfmu.vehicle.linkages.maps import AxleMaps, Kinematics, fitted
+from chassisfmu.vehicle.steps import step
+
+_OF_THE_STEERING = {
+    "RackPerTurn": "rack_per_turn",
+    "RackTravel": "rack_travel",
+    "RackMass": "rack_mass",
+    "RackFriction": "friction",
+    "RackDamping": "damping",
+    "ColumnStiffness": "column_stiffness",
+    "SteeringWheelInertia": "wheel_inertia",
+}
+OVERRULED_KEYS = {
+    **{name: (f"steering.{key}",) for name, key in _OF_THE_STEERING.items()},
+    "AssistTorque": ("steering.assist",),
+    "kinematics=tables": ("steering", "axle.*.kingpin"),
+}
+_USUAL_LOCK = math.radians(35)
+_USUAL_TRAVEL, _PAST_A_STOP = 0.1, 0.025  # m
+_STEER_INERTIA = 0.7  # of a wheel with its upright about an upright axis, per its spin inertia
+_WELL_FITTED = math.radians(0.02), 2e-4  # rad, m
+_STOP_ALLOWANCE = 1.02  # by which a rack may press into its stop before it leaves the maps
+
+
+def is_linked(vehicle: Description) -> bool:
+    return vehicle.steering is not None or any(axle.mechanism or axle.given.kingpin for axle in vehicle.axles)
+
+
+def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
+    """Return them, and add to the `assumptions`."""
+    maps = [maps_of(vehicle, axle) for axle in vehicle.two_axles()]
+    if [axle.steered for axle in vehicle.axles] != [True, False]:
+        raise MissingError("a front axle that steers, and no other, to go with hardpoints or [steering]")
+    found = {
+        "kinematics": "coupled" if maps[0].form is COUPLED else "independent",
+        "MapSteer": np.stack([each.steer for each in maps], axis=-1),
+        "MapPose": np.stack([each.channels for each in maps], axis=-1),
+        "MapMinTravel": [each.travel_ends[0] for each in maps],
+        "MapMaxTravel": [each.travel_ends[1] for each in maps],
+        "MapMaxRack": _STOP_ALLOWANCE * maps[0].rack_end,
+    }
+    for axle, each in zip(vehicle.axles, maps, strict=True):
+        if each.angle_error > _WELL_FITTED[0] or each.length_error > _WELL_FITTED[1]:
+            assumptions.append(
+                f"the smooth maps of {axle.place} are within {math.degrees(each.angle_error):.2f} deg and "
+                f"{each.length_error * 1e3:.1f} mm of its {'linkage' if axle.mechanism else 'curves'} up to their ends"
+            )
+    return found | _steering(vehicle, maps[0], assumptions)
+
+
+def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> dict[str, object]:
+    given, axle = vehicle.steering or schema.SteeringSection(), vehicle.axles[0]
+    stated = {name: getattr(given, key) for name, key in _OF_THE_STEERING.items() if key in given.model_fields_set}
+    ratio, rack_per_turn = shares.steering_gears(vehicle)
+    steer_inertia = 2 * _STEER_INERTIA * tire_value(vehicle, axle, key="spin_inertia")
+    generic = {
+        "RackPerTurn": rack_per_turn,
+        "RackTravel": front.rack_end,
+        "RackMass": steer_inertia * (2 * math.pi / (ratio * rack_per_turn)) ** 2,
+        "SteeringWheelInertia": Steering.SteeringWheelInertia.default,
+    }
+    found = generic | stated | {"SteeringRatio": ratio}
+    if given.assist:
+        inputs, torques = zip(*(point for point in given.assist if any(point)), strict=True)
+        found |= {"NumAssistPoints": len(inputs), "AssistInput": inputs, "AssistTorque": torques}
+    unstated = [f"{_OF_THE_STEERING[name]} = {value:.3g}" for name, value in generic.items() if name not in stated]
+    if unstated:
+        assumptions.append(f"for the steering, in SI units: {', '.join(unstated)}")
+    if not (axle.mechanism or axle.given.kingpin):
+        assumptions.append(f"no {axle.place}.kingpin given, so it passes through the wheel centre")
+    return found
+
+
+def maps_of(vehicle: Description, axle: Axle) -> AxleMaps:
+    is_coupled = any(each.mechanism and each.mechanism.is_coupled for each in vehicle.axles)
+    return _fitted(kinematics_of(vehicle, axle), is_coupled)
+
+
+@step
+def _fitted(kinematics: Kinematics, is_coupled: bool) -> AxleMaps:
+    return fitted(kinematics, COUPLED if is_coupled else INDEPENDENT)
+
+
+def kinematics_of(vehicle: Description, axle: Axle) -> Kinematics:
+    """Return where the axle puts its wheels, from its hardpoints or else from its curves."""
+    return axle.mechanism or _from_curves(vehicle.design or vehicle, axle.number)
+
+
+@step
+def _from_curves(vehicle: Description, number: int) -> CurveKinematics:
+    axle = vehicle.axles[number - 1]
+    given, radius = axle.given.kingpin or schema.KingpinEntry(), axle.need_tire("radius")
+    caster = float(axle.angles["caster"]([0.0], [0.0])[0, 0]) if "caster" in axle.angles else 0.0
+    trail = radius * math.tan(caster) if given.trail is None else given.trail
+    scrub = -radius * math.tan(given.inclination) if given.scrub_radius is None else given.scrub_radius
+    stops = (axle.given.rebound_stop, axle.given.bump_stop)
+    rebound, bump = (stop.gap + _PAST_A_STOP if stop and stop.gap else _USUAL_TRAVEL for stop in stops)
+    measured = [angle.travel_ends for angle in axle.angles.values()] + ([axle.path.ends] if axle.path else [])
+    gain = rack_end = 0.0
+    if axle.steered:
+        gain = 2 * math.pi / math.prod(shares.steering_gears(vehicle))
+        measured_lock = np.abs(overlap(*(angle.steer_ends for angle in axle.angles.values()))).min()
+        rack_end = (vehicle.steering and vehicle.steering.rack_travel) or min(_USUAL_LOCK, measured_lock) / gain
+        if gain * rack_end > math.radians(60):
+            raise InputError(f"steering.rack_travel would steer the wheels by {math.degrees(gain * rack_end):.0f} deg")
+    path, kingpin = wheel_paths.coefficients(vehicle, axle), Kingpin(given.inclination, caster, scrub, trail)
+    return CurveKinematics(axle.angles, path, radius, kingpin, gain, overlap((-rebound, bump), *measured), rack_end)

@@ -1,0 +1,66 @@
+"""What a kinematics rig would measure on an axle."""
+
+import numpy as np
+
+from chassisfmu.errors import InputError
+from chassisfmu.vehicle.curves.curve import Vector
+from chassisfmu.vehicle.derive import linked
+from chassisfmu.vehicle.description import Axle, Description, MissingError
+from chassisfmu.vehicle.linkages.maps import AxleMaps, Kinematics
+from chassisfmu.vehicle.linkages.poses import Poses
+
+_ROUNDING, _NUDGE = 1e-9, 1e-4  # m
+
+
+def measured(vehicle: Description, axle: Axle, left: Vector, right: Vector, rack: Vector) -> dict[str, Vector]:
+    """A spring's length is known only from hardpoints, and is NaN otherwise."""
+    try:
+        is_linked = linked.is_linked(vehicle)
+        source = linked.maps_of(vehicle, axle) if is_linked else linked.kinematics_of(vehicle, axle)
+        radius = axle.need_tire("radius")
+    except MissingError as missing:
+        raise InputError(f"the rig needs {', '.join(missing.args)}") from None
+    if rack.any() and not (is_linked and source.rack_end):
+        raise InputError(f"no rack steers {axle.place}; that takes steered = true, and hardpoints or [steering]")
+    for name, values, (low, high) in (
+        ("left", left, source.travel_ends),
+        ("right", right, source.travel_ends),
+        ("rack", rack, (-source.rack_end, source.rack_end)),
+    ):
+        if values.min() < low - _ROUNDING or values.max() > high + _ROUNDING:
+            raise InputError(
+                f"{name} goes from {values.min():g} to {values.max():g} m, but {axle.place} is known from {low:.3g} "
+                f"to {high:.3g} m; its stops and steering.rack_travel set how far"
+            )
+    poses = source.poses(left, right, rack)
+    patch = _patch(source, poses, radius)
+    return {
+        "toe": poses.toe,
+        "camber": poses.camber,
+        "caster": poses.caster,
+        **{
+            f"{name}_d{axis}": point[..., i]
+            for name, point in (("centre", poses.centre), ("patch", patch))
+            for i, axis in enumerate("xy")
+        },
+        "spring_length": poses.spring_length if axle.mechanism else np.full_like(poses.toe, np.nan),
+    }
+
+
+def path_slopes(vehicle: Description, axle: Axle, travel: float) -> dict[str, float]:
+    """Return the slopes of the left wheel's paths in a linked car: fore and aft in bounce, and sideways in roll."""
+    maps, nudges = linked.maps_of(vehicle, axle), _NUDGE * np.array([-1, 1])
+    bounce, roll = maps.poses(travel + nudges, travel + nudges, 0), maps.poses(travel + nudges, travel - nudges, 0)
+    radius = axle.need_tire("radius")
+    paths = {
+        "PathCentreX": bounce.centre[:, 0, 0],
+        "PathPatchX": _patch(maps, bounce, radius)[:, 0, 0],
+        "PathPatchY": _patch(maps, roll, radius)[:, 0, 1],
+    }
+    return {name: float(np.diff(path)[0]) / (2 * _NUDGE) for name, path in paths.items()}
+
+
+def _patch(source: Kinematics | AxleMaps, poses: Poses, radius: float) -> Vector:
+    """Return how far the upright's point that starts one radius below the centre has moved along and across."""
+    below = radius * source.poses(0, 0, 0).rotation[0, :, 2]
+    return poses.centre + np.einsum("nsij,sj->nsi", poses.rotation, below)
