@@ -112,7 +112,8 @@ class DriverSetup:
         model = self._model
         if not model.roles.has(*PATH_ROLES) or (self._looks_road_up and self.road is None):
             return False
-        return not any(front_wheel in given for front_wheel in model.find(model.roles["steering"])[:2])
+        by_hand = [variable for name in model.roles.among("steering_wheel") for variable in model.find(name)]
+        return not any(variable in given for variable in (*model.find(model.roles["steering"])[:2], *by_hand))
 
     def speed_input(self) -> Variable:
         """Return the input that follows `speed=` over time."""
