@@ -5,6 +5,7 @@ from chassisfmu.figures.comfort import weighted_rms, weighting
 from chassisfmu.figures.handling import step_response, understeer_gradient
 from chassisfmu.figures.linear import Linear, Mode, linearise
 from chassisfmu.figures.manoeuvres import ramp_steer, ride, step_steer
+from chassisfmu.figures.rig import kinematics
 from chassisfmu.figures.standard.braking import braking, split_braking
 from chassisfmu.figures.standard.constant_radius import constant_radius
 from chassisfmu.figures.standard.four_post import four_post
@@ -21,6 +22,7 @@ __all__ = [
     "braking",
     "constant_radius",
     "four_post",
+    "kinematics",
     "lane_change",
     "linearise",
     "ramp_steer",
