@@ -118,7 +118,6 @@ def to_si(value: float | str, unit: str, bare: str | None = None) -> float:
     return converted
 
 
-@functools.lru_cache(maxsize=1024)
 def split_quantity(text: str) -> tuple[str, str] | None:
     """Return the number that a text starts with, and what follows it, or None if there is no number."""
     found = _NUMBER.fullmatch(_plain(text))

@@ -64,16 +64,20 @@ def step(function: Function) -> Function:
         history = _history.get()
         if history is None:
             return function(*arguments)
-        remarks = arguments[-1] if type(arguments[-1]) is Remarks else None
-        given = arguments[:-1] if remarks else arguments
-        calls = history.calls[function]
+        first, last = arguments[0], arguments[-1]
+        remarks = last if type(last) is Remarks else None
+        # Looking only among the calls for the same axle or place saves time.
+        calls = history.calls[function, first if type(first) in (int, str) else getattr(first, "number", None)]
         for call in calls:
-            if all(map(_holds, call.reads, given)):
+            for read, value in zip(call.reads, arguments):  # noqa: B905 (The Remarks are not compared.)
+                if read is not value and not _holds(read, value):
+                    break
+            else:
                 break
         else:
             if not history.is_recording:
                 return function(*arguments)
-            call = _recorded(function, given, remarks)
+            call = _recorded(function, arguments[:-1] if remarks else arguments, remarks)
             calls.append(call)
         if remarks and call.remarks:
             remarks.take(call.remarks)
@@ -107,12 +111,12 @@ def same(one: Any, other: Any) -> bool:
     if kind is np.ndarray:
         is_comparable = one.size <= _MOST_COMPARED_VALUES and one.shape == other.shape and one.dtype == other.dtype
         return is_comparable and one.tobytes() == other.tobytes()
-    if kind is list or kind is tuple:
+    if kind is list or isinstance(one, tuple):
         return len(one) == len(other) and _are_same(one, other)
     if kind is dict:
-        return list(one) == list(other) and _are_same(one.values(), other.values())
+        return _are_same(one.values(), other.values()) and list(one) == list(other)
     if BaseModel in kind.__mro__:  # pydantic's isinstance is slow.
-        return one.model_fields_set == other.model_fields_set and same(vars(one), vars(other))
+        return _are_same(vars(one).values(), vars(other).values()) and one.model_fields_set == other.model_fields_set
     return False
 
 
@@ -161,7 +165,8 @@ def _recorded(function: Callable[..., Any], given: tuple[Any, ...], remarks: Rem
     reads, stand_ins = zip(*pairs, strict=True)
     own = remarks and Remarks(remarks.path)
     try:
-        return _Call(reads, function(*stand_ins, own) if own else function(*stand_ins), own)
+        result = function(*stand_ins, own) if own else function(*stand_ins)
+        return _Call(reads, result, own if own and own != Remarks(own.path) else None)
     except Exception:
         if remarks and own:
             remarks.take(own)

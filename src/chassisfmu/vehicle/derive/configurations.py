@@ -82,7 +82,7 @@ class Configurations(Mapping[str, Configuration]):
 
     def _switched_off(self, path: str, paths: Sequence[str], model: str) -> Iterator[str]:
         """Whoever sets a load's switch along with its value knows whether it is on."""
-        loads = self.description.loads
+        loads = self.description.loads if is_within(path, ["load"]) else {}
         switches = self._found[model].values.get("LoadOn") if model in self._found else None
         for name, is_on in zip(loads, switches or [load.on for load in loads.values()], strict=False):
             switch = f"load.{name}.on"

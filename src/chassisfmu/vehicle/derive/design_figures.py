@@ -16,6 +16,7 @@ from chassisfmu.vehicle.derive.masses import whole_mass
 from chassisfmu.vehicle.derive.rates import Rates, design_rates, rest_travel
 from chassisfmu.vehicle.derive.tires import cornering_stiffness
 from chassisfmu.vehicle.description import Axle, Description, MissingError
+from chassisfmu.vehicle.steps import step
 
 _PER_DEGREE = math.pi / 180
 _USUAL = {"Ride frequency": (0.4, 8.0), "Ride frequency with tyre": (0.3, 8.0), "Damping ratio": (0.03, 2.0)}
@@ -68,22 +69,27 @@ def design_figures(described: Description, models: Configurations) -> list[Desig
 
 def implausible(vehicle: Description, rates: Sequence[Rates]) -> Iterator[tuple[str, str]]:
     """Yield the place and the text for each value that points to a forgotten unit."""
-    for number, rate in enumerate(rates, 1):
-        for name, most in _MOST_DEGREES.items():
-            if abs(angle := getattr(rate, name) / _PER_DEGREE) > most:
-                yield f"axle.{number}", f"a static {name} of {angle:.3g} deg is unusual; bare angles are in radians"
-    for axle in vehicle.axles:
-        stiffness = axle.tire.cornering_stiffness
-        if stiffness and stiffness < _LEAST_CORNERING_STIFFNESS * (axle.tire.nominal_load or axle.sprung_load or 0):
+    for number, axle, rate in _by_axle(vehicle, rates):
+        yield from ((f"axle.{number}", text) for text in _implausible_of_axle(number, rate, axle, vehicle))
+
+
+@step
+def _implausible_of_axle(number: int, rates: Rates | None, axle: Axle | None, vehicle: Description) -> list[str]:
+    texts = []
+    for name, most in _MOST_DEGREES.items():
+        if rates and abs(angle := getattr(rates, name) / _PER_DEGREE) > most:
+            texts.append(f"a static {name} of {angle:.3g} deg is unusual; bare angles are in radians")
+    if axle and (stiffness := axle.tire.cornering_stiffness):
+        load = axle.tire.nominal_load or axle.sprung_load or 0
+        if stiffness < _LEAST_CORNERING_STIFFNESS * load:
             value = f"{stiffness * _PER_DEGREE:.3g} N/deg"
-            yield axle.place, f"a tyre's cornering stiffness of {value} is unusual; bare numbers are in N/rad"
-    for number, its_axle, its_rates in _by_axle(vehicle, rates):
-        rules = (rule for rule in _axle_rules(vehicle, its_axle, its_rates) if rule[0] in _USUAL)
-        for figure in _worked_out(rules, number):
-            low, high = _USUAL[figure.name]
-            if figure.value and not low <= figure.value <= high:
-                value = f"{figure.value:.3g} {figure.unit}".strip()
-                yield f"axle.{number}", f"a {figure.name.lower()} of {value} is unusual; bare numbers are SI"
+            texts.append(f"a tyre's cornering stiffness of {value} is unusual; bare numbers are in N/rad")
+    for figure in _worked_out((rule for rule in _axle_rules(vehicle, axle, rates) if rule[0] in _USUAL), number):
+        low, high = _USUAL[figure.name]
+        if figure.value and not low <= figure.value <= high:
+            value = f"{figure.value:.3g} {figure.unit}".strip()
+            texts.append(f"a {figure.name.lower()} of {value} is unusual; bare numbers are SI")
+    return texts
 
 
 def _by_axle(vehicle: Description, rates: Sequence[Rates]) -> Iterator[tuple[int, Axle | None, Rates | None]]:

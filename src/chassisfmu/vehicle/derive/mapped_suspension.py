@@ -75,6 +75,7 @@ def _bar_torsion_rate(axle: Axle) -> float:
     return (bar and bar.torsion_rate) or 0.0
 
 
+@step
 def _tables(axles: Sequence[Axle]) -> dict[str, object]:
     """Return the six f_susp_* arrays, with their geometry_axis and the ranges of their data."""
     absent = [f"{axle.place}.{key}" for axle in axles for key in ("spring", "damper") if not getattr(axle, key)]
@@ -90,24 +91,29 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
             'adding tolerance = "5 N" to their entries (for kinematics, tolerance = "0.005 deg")'
         )
 
-    forces = np.zeros((len(travel), len(speed), 1, len(axles), 4))
-    for index, axle in enumerate(axles):
+    forces = np.empty((len(axles), 4, len(travel), len(speed)))  # In this order it is filled in one pass.
+    for axle, channels in zip(axles, forces, strict=True):
         spring, energy = _spring_force_and_energy(axle, travel)
         damping = _damper_force(axle, travel, speed)
-        channels = forces[:, :, 0, index]
-        channels[..., 0], channels[..., 2], channels[..., 3] = spring + damping, energy, damping * speed
+        channels[0], channels[1], channels[2], channels[3] = spring + damping, 0.0, energy, damping * speed
+    unsteered = forces.transpose(2, 3, 0, 1)[:, :, None]
     return {
         "geometry_axis": "compression",
         "f_susp_dz_bp": travel,
         "f_susp_dzdot_bp": speed,
         "f_susp_strgdelta_bp": steer,
-        "f_susp_axl_bp": np.arange(1.0, len(axles) + 1),
-        "f_susp_fmz": np.broadcast_to(forces, shape),  # Steering does not change it, so it is held once.
+        "f_susp_axl_bp": _numbers(len(axles)),
+        "f_susp_fmz": np.broadcast_to(unsteered, shape),  # Steering does not change it, so it is held once.
         "f_susp_geom": _geometry(axles, travel, steer),
         "CasterLeanEnByAxl": [_leans_by_caster(axle) for axle in axles],
-        **_ranges([_ends_of_the_data(axle) for axle in axles]),
+        **_ranges(axles, [axle.damper.ends for axle in axles if axle.damper]),
         **_steering_lift(axles),
     }
+
+
+@step
+def _numbers(count: int) -> Vector:
+    return np.arange(1.0, count + 1)
 
 
 @step
@@ -178,25 +184,25 @@ def _steering_lift(axles: Sequence[Axle]) -> dict[str, Vector]:
     force = np.zeros((len(travel), len(steer), len(axles), 1))
     for index, lift in lifts.items():
         force[:, :, index, 0] = lift(travel, steer)
-    numbers = np.arange(1.0, len(axles) + 1)
+    numbers = _numbers(len(axles))
     return {"f_strg_dz_bp": travel, "f_strg_delta_bp": steer, "f_strg_axl_bp": numbers, "f_strg_force": force}
 
 
 @step
-def _ranges(by_axle: Sequence[dict[str, Ends]]) -> dict[str, object]:
+def _ranges(axles: Sequence[Axle], dampers: Sequence[Ends]) -> dict[str, object]:
+    by_axle = list(map(_ends_of_the_data, axles, dampers))
     ranges = {name: np.transpose([ends[name] for ends in by_axle]) for name in by_axle[0]}
     margin = np.array([[-SAME_POINT], [SAME_POINT]])  # The last point itself is inside, whatever the rounding.
     return {"HasRanges": True, **{name: np.clip(ends + margin, -_NO_END, _NO_END) for name, ends in ranges.items()}}
 
 
-@step
-def _ends_of_the_data(axle: Axle) -> dict[str, Ends]:
+def _ends_of_the_data(axle: Axle, damper: Ends) -> dict[str, Ends]:
     ratios = [linkage.relative.ends for linkage in axle.linkages.values()]
     angles = {name: axle.angles[name].travel_ends if name in axle.angles else ENDLESS for name in ANGLES}
     return {
         "SpringRange": overlap(axle.spring.ends if axle.spring else ENDLESS, *ratios),
         "StopRange": overlap(*(stop.ends for stop in axle.stops)),
-        "DamperRange": axle.damper.ends if axle.damper else ENDLESS,
+        "DamperRange": damper,
         **{f"{name.capitalize()}Range": ends for name, ends in angles.items()},
         "SteerRange": overlap(*(angle.steer_ends for angle in axle.angles.values())),
     }

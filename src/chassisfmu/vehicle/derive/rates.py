@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,11 @@ from chassisfmu.vehicle.curves.curve import Vector, interpolate
 from chassisfmu.vehicle.curves.elements import RATE_SPEED, RATE_TRAVEL
 from chassisfmu.vehicle.steps import step
 
+_Four = tuple[float, float, float, float]
 _TRAVELS, _SPEEDS = np.outer([RATE_TRAVEL, RATE_SPEED], [-1, 0, 1])
 
 
-@dataclass(frozen=True)
-class Rates:
+class Rates(NamedTuple):
     """Of one wheel. Slopes are per metre of compression."""
 
     wheels: int
@@ -54,27 +54,38 @@ def _at(breakpoints: Vector, values: Vector, at: float) -> Vector:
     return values[points.index(at)] if at in points else interpolate(breakpoints, values, at)
 
 
+class Geometry(NamedTuple):
+    """The table of angles, with its breakpoints."""
+
+    table: Vector
+    travels: Vector
+    steers: Vector
+    axles: Vector
+    direction: int  # 1 if its travel is compression
+
+    def angles(self, axle: int, travel: ArrayLike, steer: float = 0.0) -> Vector:
+        values = interpolate(self.travels, self.table, self.direction * np.asarray(travel))
+        return interpolate(self.axles, interpolate(self.steers, values.transpose(1, 2, 3, 0), steer), axle)
+
+
+def geometry_of(suspension: Values) -> Geometry:
+    axes = suspension["f_susp_dz_bp"], suspension["f_susp_strgdelta_bp"], suspension["f_susp_axl_bp"]
+    return Geometry(suspension["f_susp_geom"], *axes, 1 if suspension["geometry_axis"] == "compression" else -1)
+
+
 def angles_at(suspension: Values, axle: int, travel: ArrayLike, steer: float = 0.0) -> Vector:
     """Return the left wheel's camber, caster and toe, each over `travel`."""
-    direction = 1 if suspension["geometry_axis"] == "compression" else -1
-    axes = [suspension[f"f_susp_{axis}_bp"] for axis in ("dz", "strgdelta", "axl")]
-    return _angles(axle, direction * np.asarray(travel), steer, suspension["f_susp_geom"], axes)
-
-
-@step
-def _angles(axle: int, travel: Vector, steer: float, geometry: Vector, axes: Sequence[Vector]) -> Vector:
-    values = interpolate(axes[0], geometry, travel)
-    return interpolate(axes[2], interpolate(axes[1], values.transpose(1, 2, 3, 0), steer), axle)
+    return geometry_of(suspension).angles(axle, travel, steer)
 
 
 def rest_travel(suspension: Values, axle: int, load: float | None) -> float:
     """Return the compression at which one of the axle's springs carries `load`."""
     at_rest = _at(suspension["f_susp_dzdot_bp"], _straight_ahead(suspension, axle).T, 0.0)
-    return 0.0 if load is None else _travel_under(load, at_rest.copy(), suspension["f_susp_dz_bp"])
+    return 0.0 if load is None else _travel_under(axle, load, at_rest, suspension["f_susp_dz_bp"])
 
 
 @step
-def _travel_under(load: float, force: Vector, travel: Vector) -> float:
+def _travel_under(axle: int, load: float, force: Vector, travel: Vector) -> float:
     force = np.maximum.accumulate(force)
     rising = np.diff(force, prepend=-np.inf) > 0
     return 0.0 if rising.sum() < 2 else float(interpolate(force[rising], travel[rising], load))
@@ -84,25 +95,27 @@ def design_rates(suspension: Values, travels: Sequence[float] = ()) -> list[Rate
     """`suspension` holds a configured suspension's values. Each axle's rates are those at its travel, or at zero."""
     found = []
     for index, wheels in enumerate(suspension["NumTracksByAxl"]):
-        at = travels[index] if travels else 0.0
-        travel = at + _TRAVELS
-        force = force_at(suspension, index + 1, travel, _SPEEDS).tolist()
-        camber, _, toe = angles_at(suspension, index + 1, travel).tolist()
-        arm, neutral, torsion = (suspension[f"AntiSway{name}"][index] for name in ("R", "NtrlAng", "TrsK"))
+        arm, neutral, torsion = (suspension[name][index] for name in ("AntiSwayR", "AntiSwayNtrlAng", "AntiSwayTrsK"))
         has_bar = suspension["AntiSwayEnByAxl"][index] and wheels == 2
-        found.append(
-            Rates(
-                wheels=wheels,
-                travel=at,
-                force=force[1][1],
-                spring=(force[2][1] - force[0][1]) / (2 * RATE_TRAVEL),
-                bump_damping=(force[1][2] - force[1][1]) / RATE_SPEED,
-                rebound_damping=(force[1][1] - force[1][0]) / RATE_SPEED,
-                bar=2 * torsion * (math.cos(neutral) / arm) ** 2 if has_bar else 0.0,
-                camber=camber[1],
-                camber_slope=(camber[2] - camber[0]) / (2 * RATE_TRAVEL),
-                toe=toe[1],
-                toe_slope=(toe[2] - toe[0]) / (2 * RATE_TRAVEL),
-            )
-        )
+        bar = 2 * torsion * (math.cos(neutral) / arm) ** 2 if has_bar else 0.0
+        axle, at = index + 1, travels[index] if travels else 0.0
+        axes = suspension["f_susp_dz_bp"], suspension["f_susp_dzdot_bp"]
+        forces = _force_rates(axle, at, _straight_ahead(suspension, axle), *axes)
+        found.append(Rates(wheels, at, *forces, bar, *_angle_rates(axle, at, geometry_of(suspension))))
     return found
+
+
+@step
+def _force_rates(axle: int, at: float, table: Vector, travels: Vector, speeds: Vector) -> _Four:
+    """Return the force, the spring's rate, and the damping in bump and in rebound."""
+    by_speed = interpolate(travels, table, at + _TRAVELS)
+    rebound, (below, force, above), bump = interpolate(speeds, by_speed.T, _SPEEDS).tolist()
+    spring = (above - below) / (2 * RATE_TRAVEL)
+    return force, spring, (bump[1] - force) / RATE_SPEED, (force - rebound[1]) / RATE_SPEED
+
+
+@step
+def _angle_rates(axle: int, at: float, geometry: Geometry) -> _Four:
+    """Return the camber and the toe, each with its slope."""
+    camber, _, toe = geometry.angles(axle, at + _TRAVELS).tolist()
+    return camber[1], (camber[2] - camber[0]) / (2 * RATE_TRAVEL), toe[1], (toe[2] - toe[0]) / (2 * RATE_TRAVEL)

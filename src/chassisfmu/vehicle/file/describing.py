@@ -1,6 +1,7 @@
 """From a validated file to its description: read every curve, and set the springs at their loads."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -32,7 +33,7 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
     rack = file.steering.rack_travel if file.steering else None
-    axles = [replace(_read_axle(number, given, file.tire, rack, remarks)) for number, given in enumerate(file.axle, 1)]
+    axles = [copy(_read_axle(number, given, file.tire, rack, remarks)) for number, given in enumerate(file.axle, 1)]
     name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
     vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity, file.steering)
     _check_positions(vehicle, remarks)

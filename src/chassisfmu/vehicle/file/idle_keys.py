@@ -12,13 +12,14 @@ IdleKeys = Iterator[tuple[str, str]]  # each key's dotted path, and the cause
 
 def idle_keys(vehicle: Description) -> IdleKeys:
     for axle in vehicle.axles:
-        for key, cause in (*_of_forces(axle.given), *_of_angles_and_steering(axle, vehicle)):
-            yield f"{axle.place}.{key}", cause
+        for name, entry in axle.given.force_entries.items():
+            yield from _of_force(f"{axle.place}.{name}", entry)
+        yield from _of_angles_and_steering(axle, vehicle)
 
 
 @step
 def _of_angles_and_steering(axle: Axle, vehicle: Description) -> list[tuple[str, str]]:
-    return [*_of_kinematics(axle), *_of_steering(vehicle, axle)]
+    return [(f"{axle.place}.{key}", cause) for key, cause in (*_of_kinematics(axle), *_of_steering(vehicle, axle))]
 
 
 def _stated(name: str, entry: schema.Section, keys: tuple[str, ...], cause: str) -> IdleKeys:
@@ -26,19 +27,17 @@ def _stated(name: str, entry: schema.Section, keys: tuple[str, ...], cause: str)
 
 
 @step
-def _of_forces(axle: schema.AxleSection) -> list[tuple[str, str]]:
-    return [key for name, entry in axle.force_entries.items() for key in _of_force(name, entry)]
-
-
-def _of_force(name: str, entry: schema.ForceEntry) -> IdleKeys:
+def _of_force(name: str, entry: schema.ForceEntry) -> list[tuple[str, str]]:
+    idle: list[tuple[str, str]] = []
     if isinstance(entry, schema.SpringEntry) and None not in (entry.rate, entry.preload):
-        yield from _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
+        idle += _stated(name, entry, ("design_travel",), "rate and preload say all of this spring")
     sides: list[object] = [entry.bump, entry.rebound] if isinstance(entry, schema.DamperEntry) and entry.bump else []
     if sides:
-        yield from _stated(name, entry, ("symmetric",), "bump and rebound are both given")
+        idle += _stated(name, entry, ("symmetric",), "bump and rebound are both given")
     if all(getattr(part, "rate", None) is not None for part in sides or [entry]):
         keys = ("tolerance", "gas_force", "from_free_length", *(() if sides else ("symmetric",)))
-        yield from _stated(name, entry, keys, "it is for points or a file, and this is a rate")
+        idle += _stated(name, entry, keys, "it is for points or a file, and this is a rate")
+    return idle
 
 
 def _of_kinematics(axle: Axle) -> IdleKeys:

@@ -68,17 +68,22 @@ def changed_conditions(document: Document, paths: Collection[str]) -> list[str]:
 
 def is_within(dotted: str, keys: Iterable[str]) -> bool:
     """Tell whether a path is one of these keys, or lies inside one. A * in a key stands for any axle."""
-    return any(_is_within(dotted, key) for key in keys)
+    return _is_within(dotted, *keys)
 
 
 @lru_cache(maxsize=4096)
-def _is_within(dotted: str, key: str) -> bool:
-    parts, wanted = _parts(dotted), key.split(".")
-    return len(wanted) <= len(parts) and all(step in ("*", part) for step, part in zip(wanted, parts, strict=False))
+def _is_within(dotted: str, *keys: str) -> bool:
+    parts = _parts(dotted)
+    for key in keys:
+        wanted = key.split(".")
+        if len(wanted) <= len(parts) and all(step in ("*", part) for step, part in zip(wanted, parts, strict=False)):
+            return True
+    return False
 
 
-def _parts(dotted: str) -> list[str]:
-    return re.findall(r"[^.,\[\] ]+", dotted) or [dotted]
+@lru_cache(maxsize=1024)
+def _parts(dotted: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^.,\[\] ]+", dotted) or [dotted])
 
 
 def steps_of(dotted: str) -> Steps:

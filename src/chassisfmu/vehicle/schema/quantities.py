@@ -1,6 +1,7 @@
 """What every section is made of: numbers with a unit and limits, and tables of keys."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, ClassVar
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
 from chassisfmu.files import UnitError, to_si
 
 RATIO_LIMITS = (0.01, 100.0)
+_text_to_si = lru_cache(maxsize=1024)(to_si)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class InRange:
         if isinstance(value, bool) or not isinstance(value, int | float | str):
             raise ValueError("must be a number" + (f', or a text like "1.5 {unit}"' if unit else ""))
         try:
-            number = to_si(value, unit)
+            number = _text_to_si(value, unit) if isinstance(value, str) else to_si(value, unit)
         except UnitError as error:
             raise ValueError(str(error)) from None
         if not self.low <= number <= self.high:

@@ -1,7 +1,7 @@
 """The file as a whole: body, axles, loads and sensors."""
 
 import re
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import (
     Field,
@@ -72,12 +72,18 @@ class AxleSection(Section, ReadByField):
 
     @property
     def force_entries(self) -> dict[str, ForceEntry]:
-        # pydantic's isinstance is slow.
-        return {key: entry for key, entry in vars(self).items() if ForceEntry in type(entry).__mro__}
+        return {key: entry for key in _FORCE_KEYS if (entry := getattr(self, key))}
 
     @property
     def has_path(self) -> bool:
         return self.hardpoints is not None or not self.model_fields_set.isdisjoint(PATH_KEYS)
+
+
+_FORCE_KEYS = [
+    key
+    for key, field in AxleSection.model_fields.items()
+    if any(isinstance(kind, type) and issubclass(kind, ForceEntry) for kind in get_args(field.annotation))
+]
 
 
 class PointSection(Section):

@@ -7,7 +7,7 @@ from chassisfmu.models.parts.magic_formula import INCLINATION_MARGIN
 from chassisfmu.models.parts.tire_coefficients import RANGES, unpacked
 from chassisfmu.vehicle.derive.as_built import as_built
 from chassisfmu.vehicle.derive.configurations import Configurations
-from chassisfmu.vehicle.derive.rates import angles_at, rest_travel
+from chassisfmu.vehicle.derive.rates import Geometry, geometry_of, rest_travel
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.remarks import Remarks
 from chassisfmu.vehicle.steps import step
@@ -20,11 +20,10 @@ def check_standing(described: Description, models: Configurations, remarks: Rema
     if "FullVehicle" in models and "FullVehicle" in models.sections:
         car = as_built(described.name, models["FullVehicle"])
     for given, axle in zip(described.axles, car.axles, strict=False):
-        camber = None
+        rest = None
         if suspension := models.shared.tables:
-            travel = rest_travel(suspension, axle.number, axle.sprung_load)
-            camber = angles_at(suspension, axle.number, [travel])[0, 0]
-        for text in _ranges_left(axle, car, camber):
+            rest = rest_travel(suspension, axle.number, axle.sprung_load), geometry_of(suspension)
+        for text in _ranges_left(axle, car, rest):
             place, choice = f"{axle.place}.tire", given.tire.beyond_ranges
             if choice:
                 remarks.assume(place, f"{text}; beyond_ranges says to {choice}")
@@ -37,7 +36,8 @@ def check_standing(described: Description, models: Configurations, remarks: Rema
 
 
 @step
-def _ranges_left(axle: Axle, car: Description, camber: float | None) -> list[str]:
+def _ranges_left(axle: Axle, car: Description, rest: tuple[float, Geometry] | None) -> list[str]:
+    """`rest` has the travel at which the car stands, and the angles over travel."""
     if not axle.tire_file:
         return []
     c = unpacked(cast(list[float], axle.tire_file["TireCoefficients"]))
@@ -45,7 +45,9 @@ def _ranges_left(axle: Axle, car: Description, camber: float | None) -> list[str
     standing = {"pressure": (cast(float, axle.tire_file["TirePressure"]), 0.0, "Pa", 1.0)}
     if axle.sprung_load is not None:
         standing["load"] = car.tire_load(axle), 0.0, "N", 1.0
-    if camber is not None:
+    if rest:
+        travel, geometry = rest
+        camber = geometry.angles(axle.number, [travel])[0, 0]
         standing["inclination"] = c.side * camber + 0.0, INCLINATION_MARGIN, "deg", math.radians(1)
     texts = []
     for quantity, (value, margin, unit, size) in standing.items():
