@@ -1,10 +1,14 @@
 """Every standard figure that one FMU can give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from chassisfmu.engine.rollout import threads_for
 from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import ChassisError, InputError, suggestion
 from chassisfmu.figures import manoeuvres
@@ -19,6 +23,9 @@ from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.scenario.driver_setup import speed_setting
 from chassisfmu.simulation import plan_run
 from chassisfmu.terminal import waiting
+
+_Tests = dict[str, Callable[[], Any]]
+_SECONDS_A_TEST = 0.1  # about
 
 
 @dataclass
@@ -63,7 +70,7 @@ def survey(
     roles = opened.roles
     roles.need("a survey")
     held_speed = speed if speed_setting(opened.interface) else None
-    tests: dict[str, Callable[[], Any]] = {"linear": lambda: linearise(opened, values, speed=held_speed)}
+    tests: _Tests = {"linear": lambda: linearise(opened, values, speed=held_speed)}
     car = VehicleUnderTest(opened, parameters=values, remarks=[])
     if roles.has(*RIDE_ROLES) and roles.among("road_height", "road_depth"):
         tests["ride"] = lambda: manoeuvres.ride(car, surface, speed)
@@ -74,14 +81,27 @@ def survey(
     if "tire_load" in roles:  # Tyres that know no load have no limit either.
         tests |= {name: partial(test.run, car) for name, test in TESTS.items() if test.suits(opened)}
     found = Survey()
-    for name, test in tests.items():
-        title = name.replace("_", " ").replace("linear", "modes")
-        try:
-            with waiting(f"running the {title} test of {opened.name}"):
-                setattr(found, name, test())
-        except ChassisError as error:
-            found.failures[title] = str(error)
+    with _started(tests, threads_for(opened.program, _SECONDS_A_TEST)) as results:
+        for name, result in results.items():
+            title = name.replace("_", " ").replace("linear", "modes")
+            try:
+                with waiting(f"running the {title} test of {opened.name}"):
+                    setattr(found, name, result())
+            except ChassisError as error:
+                found.failures[title] = str(error)
     return found
+
+
+@contextmanager
+def _started(tests: _Tests, threads: Executor | None) -> Iterator[_Tests]:
+    """Yield a function for each test that gives its result. Without threads, that function runs it."""
+    if threads is None:
+        yield tests
+        return
+    try:
+        yield {name: threads.submit(copy_context().run, test).result for name, test in tests.items()}
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def named_tests(
