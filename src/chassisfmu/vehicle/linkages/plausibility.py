@@ -58,7 +58,10 @@ def check_places(kind: str, points: Points, radius: float | None, axes: str) -> 
         if (distance := np.linalg.norm(at - centre)) > _FARTHEST * half_track:
             raise InputError(f"{name} lies {distance:.3g} m from the wheel_centre; is it mistyped, or another axle's?")
         if radius and at[2] - centre[2] > radius:
-            raise InputError(f"{name} lies {(at[2] - centre[2] - radius) * 1e3:.0f} mm below the road")
+            raise InputError(
+                f"{name} lies {(at[2] - centre[2] - radius) * 1e3:.0f} mm below the road, so it is mistyped or the "
+                f"linkage lies upside down; {axes_advice(axes)}"
+            )
         may_cross = _has_own_side(kind, name) or name in ("beam", "pivot_outer")
         if at[1] > _MOST_ACROSS * half_track and not may_cross:
             raise InputError(f"{name} lies on the other side of the car than the wheel_centre; give one side's points")

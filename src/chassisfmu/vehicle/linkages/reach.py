@@ -8,7 +8,7 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.linkages.poses import Mechanism
-from chassisfmu.vehicle.linkages.solver import Solver
+from chassisfmu.vehicle.linkages.solver import Solution, Solver
 
 _USUAL_RADII = (0.3, 0.4)  # m. The lengths below are for such a wheel, and in proportion for others.
 _RADIUS_PER_TRACK = 0.2  # where the file states no radius
@@ -18,15 +18,16 @@ _PAST_A_STOP = 0.025
 _LEAST_TRAVEL = 0.02
 _USUAL_LOCK = np.radians(35)  # of the inner wheel
 _LEAST_LOCK = np.radians(5)
+_LEAST_KEPT_LOCK = 0.85  # share of what the linkage allows at its stops
 _LEAST_STEER_PER_RACK = 0.5  # rad/m, as of a steering arm 2 m long
 _LEAST_RATIO = 0.05
 
 # Shares of the leverage and of the motion ratios at the design position. Below the first a pose is left out, unless the
 # file asks for it. Below the second it is refused.
 _COMFORTABLE, _TOGGLING = 0.45, 0.2
-_AT_FULL_LOCK = 0.6  # the same, of the leverage at the stops with a stated rack travel
+_AT_FULL_LOCK = 0.6  # the same, of the leverage at the stops at full lock
 _SINGULAR = 1e-3  # the least singular value of the design's Jacobian; a lever of 1 mm
-_STEPS = 12
+_STEPS, _APPROACH_STEPS = 12, 3
 _NUDGE = 1e-4  # m
 
 
@@ -43,12 +44,23 @@ class Wanted(NamedTuple):
 class _Sweeps:
     """Straight paths through travels and rack, and how well the linkage does along each."""
 
-    def __init__(self, solver: Solver, starts: Vector, ends: Vector) -> None:
-        self.topology = solver.topology
-        self.shares = np.linspace(0, 1, _STEPS + 1)
-        self.inputs = starts[:, None] + (ends - starts)[:, None] * self.shares[:, None]
-        found = solver.follow(np.concatenate([starts[:, None] * [[1 / 3], [2 / 3]], self.inputs], axis=1))
-        self.found = found._make(values.reshape(len(ends), _STEPS + 3, *values.shape[1:])[:, 2:] for values in found)
+    def __init__(self, solver: Solver, starts: Vector, ends: Vector, least: float = _TOGGLING) -> None:
+        """`least` is the lowest margin that will be asked for."""
+        self.solver, self.starts, self.ends = solver, starts, ends
+        self._follow(np.ones(len(ends)))
+        failed = self.found.leverage <= 0
+        is_sudden = failed[:, 1:] & (np.minimum.accumulate(self.margins["links"], axis=1)[:, :-1] >= least)
+        if is_sudden.any():  # Look closer, with no steps spent beyond the toggle.
+            self._follow(np.where(failed.any(axis=1), np.maximum(failed.argmax(axis=1), 1) / _STEPS, 1))
+
+    def _follow(self, lengths: Vector) -> None:
+        """`lengths` are shares of the paths."""
+        self.shares = np.outer(lengths, np.linspace(0, 1, _STEPS + 1))
+        self.inputs = self.starts[:, None] + (self.ends - self.starts)[:, None] * self.shares[..., None]
+        approach = self.starts[:, None] * np.arange(1, _APPROACH_STEPS + 1)[:, None] / (_APPROACH_STEPS + 1)
+        found = self.solver.follow(np.concatenate([approach, self.inputs], axis=1))
+        by_path = (len(lengths), _APPROACH_STEPS + _STEPS + 1)
+        self.found = Solution(*(each.reshape(*by_path, *each.shape[1:])[:, _APPROACH_STEPS:] for each in found))
         leverage = self.found.leverage
         self.margins = {"links": leverage / np.maximum(leverage[:, :1], 1e-9)}
 
@@ -62,40 +74,40 @@ class _Sweeps:
 
     def share(self, least: float) -> Vector:
         """Return how much of each path keeps its margins above `least`."""
-        shares = []
-        for margins in np.min(list(self.margins.values()), axis=0):
-            step = int(np.argmax(np.append(margins, -np.inf) < least))
-            if not 0 < step <= _STEPS:
-                shares.append(float(step > 0))
-            else:
-                before, after = margins[step - 1], max(margins[step], 0)
-                # Towards a toggle the leverage falls like a root, so its square is nearly straight.
-                part = (before**2 - least**2) / (before**2 - after**2) if after else 0.0
-                shares.append((step - 1 + part) / _STEPS)
-        return np.array(shares)
+        return np.array([self._end(path, least)[0] for path in range(len(self.ends))])
+
+    def _end(self, path: int, least: float) -> tuple[float, int]:
+        """Return that share of one path, and the first step beyond it."""
+        shares, margins = self.shares[path], np.min([margins[path] for margins in self.margins.values()], axis=0)
+        if margins.min() >= least:
+            return float(shares[-1]), _STEPS
+        step = int(np.argmax(margins < least))
+        if step == 0 or margins[step] <= 0:
+            return float(shares[max(step - 1, 0)]), step
+        # Towards a toggle the leverage falls like a root, so its square is nearly straight.
+        return float(np.interp(least**2, margins[[step, step - 1]] ** 2, shares[[step, step - 1]])), step
 
     def fault(self, path: int, least: float) -> str:
         """Say what happens where the path's margin falls below `least`."""
-        share = self.share(least)[path]
-        step = min(int(share * _STEPS), _STEPS - 1)
-        *travels, rack = self.inputs[path, 0] + share * (self.inputs[path, -1] - self.inputs[path, 0])
-        where = " and ".join(
-            dict.fromkeys(f"{abs(z) * 1e3:.0f} mm of {'rebound' if z < 0 else 'bump'}" for z in travels)
-        )
+        share, step = self._end(path, least)
+        *travels, rack = self.starts[path] + share * (self.ends[path] - self.starts[path])
+        sides = (f"{abs(travel) * 1e3:.0f} mm of {'rebound' if travel < 0 else 'bump'}" for travel in travels)
+        where = " and ".join(dict.fromkeys(sides))
         if rack:
             where = f"{abs(rack) * 1e3:.0f} mm of rack travel" + (f" with {where}" if any(travels) else "")
-        cause = next(name for name, margins in self.margins.items() if margins[path, step + 1] < least)
+        cause = next((name for name, margins in self.margins.items() if margins[path, step] < least), "links")
         if cause != "links":
             return f"the {cause} ({cause}_body to {cause}_wheel) nears its dead centre at {where}"
-        return f"{self._fastest_link(path, step)} nears a toggle at {where}, where the linkage locks or flips"
+        return f"{self._fastest_link(path, max(step - 1, 1))} nears a toggle at {where}, and would lock or flip"
 
     def _fastest_link(self, path: int, step: int) -> str:
         """At a toggle one link swings while the wheel hardly moves."""
-        if not self.topology.links:
+        links = self.solver.topology.links
+        if not links:
             return "the arm"
-        vectors = self.found.link_vectors[path, [max(step - 1, 0), step]]
+        vectors = self.found.link_vectors[path, [step - 1, step]]
         before, after = vectors / np.linalg.norm(vectors, axis=2, keepdims=True)
-        link = self.topology.links[np.argmax(np.linalg.norm(after - before, axis=1))]
+        link = links[np.argmax(np.linalg.norm(after - before, axis=1))]
         return f"the {link.name} ({link.inner.point} to {link.outer.point})"
 
 
@@ -119,10 +131,11 @@ def bounded(mechanism: Mechanism, wanted: Wanted, axes_advice: str) -> Mechanism
         gain = float(np.diff(nudged.steer[2:].mean(axis=1))[0]) / (2 * _NUDGE)
         if abs(gain) < _LEAST_STEER_PER_RACK:
             raise InputError("the rack does not steer the wheels; check the points of the tie rod or the drag link")
-        if wanted.rack is None:
-            rack = _usual_rack(solver, travels, _USUAL_LOCK / abs(gain))
-        else:
-            rack, travels = wanted.rack, _travels_at_full_lock(solver, wanted.rack, needed, travels)
+        rack, is_clear = wanted.rack, False
+        if rack is None:
+            rack, is_clear = _usual_rack(solver, needed, travels, _USUAL_LOCK / abs(gain))
+        if not is_clear:
+            travels = _travels_at_full_lock(solver, rack, needed, travels)
         mechanism = replace(mechanism, rack_sign=float(np.sign(gain)), rack_end=rack)
     return replace(mechanism, travel_ends=(-float(travels[0]), float(travels[1])))
 
@@ -130,7 +143,9 @@ def bounded(mechanism: Mechanism, wanted: Wanted, axes_advice: str) -> Mechanism
 def _check_design_position(solver: Solver) -> None:
     jacobian = solver.design_jacobian
     if np.isfinite(jacobian).all() and np.linalg.svd(jacobian, compute_uv=False)[-1] > _SINGULAR:
-        return
+        each_input = 2 * _NUDGE * np.eye(len(solver.topology.carriers) + 1)
+        if solver.follow(np.vstack([each_input, -each_input])[:, None]).leverage.min() > _COMFORTABLE:
+            return
     raise InputError(
         "the linkage is locked or loose at the design position, at 0 mm of travel: "
         f"{_idle_link(solver)}. Two links lie in line, or one points at the axis that it should turn a part about"
@@ -191,33 +206,43 @@ def _travels(
     return travels
 
 
-def _steering(solver: Solver, starts: Vector, rack: float) -> _Sweeps:
+def _steering(solver: Solver, starts: Vector, rack: float, least: float) -> _Sweeps:
     both = np.concatenate([starts, starts])
     ends = both.copy()
     ends[:, -1] = np.repeat([-rack, rack], len(starts))
-    return _Sweeps(solver, both, ends)
+    return _Sweeps(solver, both, ends, least)
 
 
-def _usual_rack(solver: Solver, travels: Vector, rough: float) -> float:
-    """Return the rack travel that turns the inner wheel by the usual lock, or less if the linkage nears a toggle."""
-    corners, hoped = _corners(solver, travels), 1.3 * rough
-    sweeps = _steering(solver, np.vstack([0 * corners[0], corners]), hoped)
-    shares = sweeps.share(_COMFORTABLE)
-    if shares.min() * hoped < rough * _LEAST_LOCK / _USUAL_LOCK:
-        raise InputError(f"can hardly steer: {sweeps.fault(int(shares.argmin()), _COMFORTABLE)}")
-    level = sweeps.found.rotation[[0, len(corners) + 1], : int(np.ceil(shares.min() * _STEPS)) + 1]
-    locks = np.abs(np.arctan2(-level[..., 0, 1], level[..., 1, 1])).max(axis=(0, 2))
-    return hoped * float(min(np.interp(_USUAL_LOCK, locks, sweeps.shares[: len(locks)]), shares.min()))
+def _usual_rack(solver: Solver, needed: Vector, travels: Vector, rough: float) -> tuple[float, bool]:
+    """Return the rack travel that turns the inner wheel by the usual lock, or less if the linkage nears a toggle.
+
+    Also tell whether all of the `travels` allow it. Some lock is given up for them, but not much.
+    """
+    near, far, hoped = _corners(solver, needed), _corners(solver, travels), 1.3 * rough
+    sweeps = _steering(solver, np.vstack([0 * near[0], near, far]), hoped, _COMFORTABLE)
+    shares = sweeps.share(_COMFORTABLE).reshape(2, -1)
+    to_the_stops = shares[:, : 1 + len(near)]
+    if to_the_stops.min() * hoped < rough * _LEAST_LOCK / _USUAL_LOCK:
+        worst = np.ravel_multi_index(np.unravel_index(to_the_stops.argmin(), to_the_stops.shape), shares.shape)
+        raise InputError(f"can hardly steer: {sweeps.fault(int(worst), _COMFORTABLE)}")
+    most = to_the_stops.min()
+    for level in (0, shares.shape[1]):
+        is_solved = sweeps.found.leverage[level].clip(0).cumprod() > 0
+        axes = sweeps.found.rotation[level, is_solved, :, :, 1]
+        locks = np.maximum.accumulate(np.abs(np.arctan2(-axes[..., 0], axes[..., 1])).max(axis=1))
+        most = min(most, np.interp(_USUAL_LOCK, locks, sweeps.shares[level, is_solved]))
+    kept = float(np.clip(shares.min(), _LEAST_KEPT_LOCK * most, most))
+    return hoped * kept, kept <= shares.min()
 
 
 def _travels_at_full_lock(solver: Solver, rack: float, needed: Vector, travels: Vector) -> Vector:
-    """Refuse a stated rack travel that is out of reach, and give up the travel that it does not allow."""
+    """Refuse a rack travel that is out of reach, and give up the travel that it does not allow."""
     corners = _corners(solver, needed)
-    sweeps = _steering(solver, np.vstack([0 * corners[0], corners]), rack)
+    sweeps = _steering(solver, np.vstack([0 * corners[0], corners]), rack, _TOGGLING)
     if (shares := sweeps.share(_TOGGLING)).min() < 1:
         fault = sweeps.fault(int(shares.argmin()), _TOGGLING)
         raise InputError(f"cannot reach the steering's rack_travel of {rack * 1e3:.0f} mm: {fault}")
     starts, ends = (np.vstack([_corners(solver, reach)] * 2) for reach in (needed, travels))
-    starts[:, -1] = ends[:, -1] = sweeps.inputs[:, -1, -1].reshape(2, -1)[:, 1:].ravel()
-    kept = _Sweeps(solver, starts, ends).share(_AT_FULL_LOCK).reshape(2, -1).min(axis=0)
+    starts[:, -1] = ends[:, -1] = np.repeat([-rack, rack], len(corners))
+    kept = _Sweeps(solver, starts, ends, _AT_FULL_LOCK).share(_AT_FULL_LOCK).reshape(2, -1).min(axis=0)
     return needed + (travels - needed) * np.minimum(kept[:2], kept[2:].min(initial=1))

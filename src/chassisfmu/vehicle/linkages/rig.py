@@ -22,6 +22,7 @@ from chassisfmu.vehicle.steps import step
 
 _TRAVEL_STEPS = 20  # to each side. Angles, which bend less than forces, take every other one.
 _RACK_STEPS = 6
+_MOST_BUMP_STEER = 6.0  # deg
 _NUDGE = 1e-5  # m
 
 
@@ -47,7 +48,10 @@ def measure(entry: HardpointsSection, place: str, remarks: Remarks, wanted: Want
         raise InputError(f"this {entry.type} has no points to steer by; give its axle steered = false")
     aligned = replace(mechanism, static_toe=entry.static_toe, static_camber=entry.static_camber)
     mechanism = bounded(aligned, wanted, plausibility.axes_advice(entry.axes))
-    return Measured(stated, mechanism, _motion_ratios(mechanism), _angles(mechanism))
+    angles = _angles(mechanism)
+    if (bump_steer := np.degrees(np.ptp(angles["toe"](_travels(mechanism), [0.0])))) > _MOST_BUMP_STEER:
+        remarks.warn(place, f"the toe changes by {bump_steer:.0f} deg over the wheel's travel; is a point mistyped?")
+    return Measured(stated, mechanism, _motion_ratios(mechanism), angles)
 
 
 def _travels(mechanism: Mechanism) -> Vector:

@@ -14,7 +14,7 @@ from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.linkages.topologies import End, Follower, Joint, Topology
 
 _CLOSED = 1e-9  # m, the largest gap of a loop that counts as closed
-_NEWTON = {"abstol": 1e-13, "abstolStep": 1e-13, "max_iter": 12, "error_on_fail": False}
+_NEWTON = {"abstol": 1e-12, "abstolStep": 1e-12, "max_iter": 10, "error_on_fail": False}
 
 
 class Solution(NamedTuple):
@@ -119,7 +119,7 @@ class _Equations:
         vectors = [parts.place(link.outer) - parts.place(link.inner) for link in topology.links]
         gaps = [centre[2] + inputs[wheel] for wheel, centre in enumerate(centres)]
         gaps += [parts.place(end) - points[end.point] for end in topology.balls]
-        stretches = []
+        stretches: list[ca.SX] = []
         for link, vector in zip(topology.links, vectors, strict=True):
             stretch = ca.norm_2(vector) - ca.norm_2(points[link.outer.point] - points[link.inner.point])
             (stretches if link.can_stretch else gaps).append(stretch)

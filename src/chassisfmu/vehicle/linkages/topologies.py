@@ -62,7 +62,7 @@ class Topology:
 
     @property
     def parts(self) -> list[str]:
-        return [part.part for part in (*self.joints, *self.followers)]
+        return [joint.part for joint in self.joints] + [follower.part for follower in self.followers]
 
     @property
     def has_rack(self) -> bool:
