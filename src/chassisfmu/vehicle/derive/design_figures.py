@@ -12,6 +12,7 @@ from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.vehicle.derive import cornering, rig
 from chassisfmu.vehicle.derive.as_built import as_built
 from chassisfmu.vehicle.derive.configurations import Configurations
+from chassisfmu.vehicle.derive.linkage_figures import linkage_figures
 from chassisfmu.vehicle.derive.masses import whole_mass
 from chassisfmu.vehicle.derive.rates import Rates, design_rates, rest_travel
 from chassisfmu.vehicle.derive.tires import cornering_stiffness
@@ -60,6 +61,9 @@ def design_figures(described: Description, models: Configurations) -> list[Desig
             figures.append(DesignFigure("Sag from the design position", rate.travel * 1e3, "mm", number))
         if car and axle and rate:
             figures += _worked_out(_full_vehicle_rules(vehicle, axle, rate, car, described), number)
+    for axle in described.axles:
+        for name, unit, value in linkage_figures(described, axle):
+            figures.append(DesignFigure(name, value, unit, axle.number))
     if car:
         steady = partial(cornering.steady_cornering, car.values, car.values)
     else:

@@ -1,21 +1,13 @@
-"""The steering axis and the Ackermann, from poses alone. So they hold for a virtual kingpin too."""
+"""The steering axis and the full lock, from poses alone. So they hold for a virtual kingpin too."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from chassisfmu.vehicle.linkages.poses import Poses
+from chassisfmu.vehicle.linkages.maps import Kinematics
 
 _NUDGE = 1e-4  # m
 _COUPLED = 1e-3  # the least that the left spring's length changes per travel of the right wheel
-
-
-class Kinematics(Protocol):
-    @property
-    def rack_end(self) -> float: ...
-
-    def poses(self, left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> Poses: ...
 
 
 class SteeringAxis(NamedTuple):
@@ -25,7 +17,6 @@ class SteeringAxis(NamedTuple):
     caster: float  # top rearwards
     scrub_radius: float  # how far outboard of the axis the patch lies, on the road
     trail: float  # how far behind it
-    steer_per_rack: float  # rad/m, the mean of both wheels
 
 
 def steering_axis(kinematics: Kinematics, radius: float) -> SteeringAxis:
@@ -33,9 +24,9 @@ def steering_axis(kinematics: Kinematics, radius: float) -> SteeringAxis:
     nudges = _NUDGE * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])  # of left, right and rack
     poses = kinematics.poses(*nudges.T)
     design = poses.rotation[0, 0]
-    turning, shifts, lengths, steers = (
+    turning, shifts, lengths = (
         (values[1:4] - values[4:]) / (2 * _NUDGE)
-        for values in (poses.rotation[:, 0] @ design.T, poses.centre[:, 0], poses.spring_length, poses.steer)
+        for values in (poses.rotation[:, 0] @ design.T, poses.centre[:, 0], poses.spring_length)
     )
     spins = turning[:, [2, 0, 1], [1, 2, 0]]
 
@@ -57,7 +48,6 @@ def steering_axis(kinematics: Kinematics, radius: float) -> SteeringAxis:
         caster=float(np.arctan2(down[0], down[2])),
         scrub_radius=float(on_road[1] - patch[1]),
         trail=float(on_road[0] - patch[0]),
-        steer_per_rack=float(steers[2].mean()),
     )
 
 
@@ -66,8 +56,3 @@ def full_lock(kinematics: Kinematics) -> tuple[float, float]:
     straight, locked = kinematics.poses(np.zeros(2), np.zeros(2), np.array([0, kinematics.rack_end])).steer
     outer, inner = locked - straight
     return float(outer), float(inner)
-
-
-def ackermann(outer: float, inner: float, track: float, wheelbase: float) -> float:
-    """Return 1 if both wheels roll about one point on the rear axle's line, and 0 if they stay parallel."""
-    return float((1 / np.tan(outer) - 1 / np.tan(inner)) * wheelbase / track)
