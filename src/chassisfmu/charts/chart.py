@@ -36,6 +36,7 @@ class Chart:
     from_zero: bool = False
     is_plan: bool = False
     legend_title: str = ""
+    is_to_scale: bool = False  # a unit is as long on one axis as on the other
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
         axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.margins(x=0)
+    if chart.is_to_scale:
+        axes.set_aspect("equal", adjustable="datalim")
     if chart.from_zero:
         axes.set_ylim(min(0, 1.05 * axes.dataLim.ymin), max(0, 1.05 * axes.dataLim.ymax) or None)
     if panel.legend:

@@ -49,6 +49,8 @@ def _panel(panel: Panel, outer_width: float) -> Iterator[str]:
     xs, ys = (np.concatenate([[], *(line[part] for line in lines)]) for part in (0, 1))
     is_drawn = np.isfinite(xs) & np.isfinite(ys)
     xs, ys = xs[is_drawn], ys[is_drawn]
+    if chart.is_to_scale:
+        xs, ys = _to_scale(xs, ys, width, bottom - top)
     x_axis = _logarithmic(xs) if is_logarithmic and len(set(xs[:9])) > 1 else _linear(xs, False, panel.span)
     y_axis = _linear(ys, chart.from_zero)
 
@@ -67,6 +69,12 @@ def _panel(panel: Panel, outer_width: float) -> Iterator[str]:
     yield f'<path d="M0 {top}V{bottom}H{width:g}" fill="none" stroke="#000" stroke-width=".8"/>'
     for along, up, style in lines:
         yield from _line(width * x_axis.shares(along), bottom - (bottom - top) * y_axis.shares(up), style)
+
+
+def _to_scale(xs: np.ndarray, ys: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of two ranges that hold the values, and have the panel's proportions."""
+    per_point, sides = max(np.ptp(xs) / width, np.ptp(ys) / height), np.array([-1, 1])
+    return (xs.min() + xs.max() + sides * per_point * width) / 2, (ys.min() + ys.max() + sides * per_point * height) / 2
 
 
 def _legend(panel: Panel, width: float) -> tuple[list[str], int]:

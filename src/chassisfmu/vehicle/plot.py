@@ -1,6 +1,6 @@
 """The generated maps, with the user's points over them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,12 +8,13 @@ import numpy as np
 from chassisfmu.charts.chart import COLOURS, GREY_STYLES, Chart, Line, Style, in_columns
 from chassisfmu.errors import InputError
 from chassisfmu.modelling.configuration import Values
-from chassisfmu.vehicle.curves.curve import overlap
+from chassisfmu.vehicle.curves.curve import ENDLESS, Vector, overlap
 from chassisfmu.vehicle.curves.kinematics import ANGLES
 from chassisfmu.vehicle.curves.paths import displacement
 from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.derive.rates import angles_at, force_at
 from chassisfmu.vehicle.description import Axle
+from chassisfmu.vehicle.linkages.plot import linkage_views, ratio_chart, steering_chart
 from chassisfmu.vehicle.loading import Vehicle
 from chassisfmu.vehicle.tires.plot import distinct_tires, tire_charts
 
@@ -29,6 +30,7 @@ _TRAVEL = "Wheel compression [mm]"
 def plot_maps(vehicle: Vehicle, with_tires: bool = True) -> "Figure":
     """Return a figure with a column for each axle: spring, damper, angles, path and lift, all at the wheel.
 
+    Hardpoints come first, in three views.
     Lines are read from what goes into the FMU, and circles are the user's points.
     A tyre from a .tir file gets a column of its own.
     """
@@ -50,15 +52,27 @@ def map_charts(vehicle: Vehicle) -> Iterator[list[Chart]]:
     for number in range(1, count + 1):
         axle = described[number - 1] if described else None
         charts = [*_forces(suspension, number, axle), *_angles(suspension, number, axle)]
-        if car and car.values["wheel_path"] == "curved" and count == 2:
-            charts.append(_path(car.values, number, axle))
+        if car and car.values.get("wheel_path") == "curved" and count == 2:
+            paths = {key: np.array(car.values[name])[:, number - 1] for key, name in _PATHS.items()}
+            charts.append(_path(paths, number, axle))
+        elif axle and axle.path:
+            charts.append(_path(axle.path.coefficients, number, axle))
+        if axle and axle.mechanism:
+            charts = [*linkage_views(axle), ratio_chart(axle, _TRAVEL), *charts]
+            charts += [steering_chart(axle.mechanism, number)] if axle.mechanism.rack_end else []
         if suspension["f_strg_force"].any() and axle and axle.steering_lift:
             charts.append(_lift(axle.steering_lift, number))
         yield charts
 
 
+def _within_reach(travel: Vector, axle: Axle | None) -> Vector:
+    """Tables go on straight beyond a linkage's ends, which would dwarf its curves."""
+    low, high = axle.mechanism.travel_ends if axle and axle.mechanism else ENDLESS
+    return np.clip(travel, low, high)
+
+
 def _forces(suspension: Values, number: int, axle: Axle | None) -> Iterator[Chart]:
-    travel, speed = suspension["f_susp_dz_bp"], suspension["f_susp_dzdot_bp"]
+    travel, speed = _within_reach(suspension["f_susp_dz_bp"], axle), suspension["f_susp_dzdot_bp"]
     at_rest = force_at(suspension, number, [0.0], [0.0])[0, 0]
     spring = [Line(travel * 1e3, force_at(suspension, number, travel, [0.0])[:, 0] / 1e3)]
     damper = [Line(speed, (force_at(suspension, number, [0.0], speed)[0] - at_rest) / 1e3)]
@@ -75,6 +89,7 @@ def _forces(suspension: Values, number: int, axle: Axle | None) -> Iterator[Char
 
 def _angles(suspension: Values, number: int, axle: Axle | None) -> Iterator[Chart]:
     travel = suspension["f_susp_dz_bp"] * (1 if suspension["geometry_axis"] == "compression" else -1)
+    travel = _within_reach(travel, axle)
     usual_steer = np.zeros(1) if axle else suspension["f_susp_strgdelta_bp"]
     for channel, name in enumerate(ANGLES):
         given = axle.angles.get(name) if axle else None
@@ -87,17 +102,17 @@ def _angles(suspension: Values, number: int, axle: Axle | None) -> Iterator[Char
             angle = angles_at(suspension, number, travel, float(steer[index]))[channel]
             label = f"{np.degrees(steer[index]):.3g}°" if len(shown) > 1 else ""
             lines.append(Line(travel * 1e3, np.degrees(angle), label))
-            if given and given.points:
+            if given and given.points and not (axle and axle.mechanism):
                 lines.append(Line(given.points[index].x * 1e3, np.degrees(given.points[index].y), kind="data"))
         yield Chart(f"Axle {number}: {name}", _TRAVEL, f"{name.capitalize()} [deg]", lines, legend_title="Steer")
 
 
-def _path(car: Values, number: int, axle: Axle | None) -> Chart:
-    measured = axle.path.points if axle and axle.path else {}
+def _path(paths: Mapping[str, Vector], number: int, axle: Axle | None) -> Chart:
+    measured = axle.path.points if axle and axle.path and not axle.mechanism else {}
     travel = np.linspace(*axle.path.ends if axle and axle.path else (-_PATH_REACH, _PATH_REACH), 41)
     lines = []
-    for key, name in _PATHS.items():
-        moved = displacement(np.array(car[name])[:, number - 1], travel)
+    for key, coefficients in paths.items():
+        moved = displacement(coefficients, travel)
         lines.append(Line(travel * 1e3, moved * 1e3, key.replace("_", " ")))
         if key in measured:
             lines.append(Line(measured[key].x * 1e3, measured[key].y * 1e3, kind="data"))
