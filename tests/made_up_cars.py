@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import chassisfmu
+
 TEMPLATE = """
 [body]
 mass = {mass}
@@ -55,3 +57,4 @@ def write_car(folder, name):
 
 
 ZOO = {path.stem: path for path in sorted(Path(__file__).with_name("zoo").glob("*.toml"))}
+ZOO["formula"] = Path(chassisfmu.__file__).parent / "vehicle" / "example_files" / "formula" / "vehicle.toml"

@@ -40,7 +40,7 @@ OTHER_FORMS = {
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("varied")
-    return [*(write_example(folder / name, name) for name in ("car", "plain_car", "truck")), *ZOO]
+    return [*(write_example(folder / name, name) for name in ("car", "plain_car", "formula", "truck")), *ZOO]
 
 
 def numbers_and_switches(node, path=""):

@@ -20,7 +20,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "init", help="write an example vehicle to edit", description="Write DIR/vehicle.toml and its curve files."
     )
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--example", choices=["car", "plain_car", "truck"], default="car")
+    parser.add_argument("--example", choices=["car", "plain_car", "formula", "truck"], default="car")
     parser.set_defaults(run=_init)
 
     parser = commands.add_parser(
@@ -34,7 +34,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         nargs="?",
         const="",
         metavar="FILE",
-        help="draw your points over the generated maps, as .png, .svg or .pdf; default: VEHICLE-maps.png",
+        help="draw the linkages, and your points over the maps, as .png, .svg or .pdf; default: VEHICLE-maps.png",
     )
     parser.set_defaults(run=_check)
 

@@ -11,7 +11,8 @@ _FOLDER = Path(__file__).parent / "example_files"
 def write_example(folder: FilePath, example: str = "car") -> Path:
     """Write an example into `folder`, and return its vehicle.toml. Nothing is overwritten.
 
-    "car" has rig curves and a tyre file, "plain_car" has neither wheel paths nor such a file, and "truck" three axles.
+    "car" has rig curves and a tyre file, and "plain_car" neither wheel paths nor such a file.
+    "formula" has tables of hardpoints, and "truck" three axles.
     """
     known = sorted(entry.name for entry in _FOLDER.iterdir())
     if example not in known:
