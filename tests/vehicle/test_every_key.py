@@ -20,6 +20,7 @@ from chassisfmu.vehicle.derive.evaluators import evaluator_for
 from chassisfmu.vehicle.file.document import NAMED_SECTIONS, inner_section
 from chassisfmu.vehicle.file.stated_numbers import declared_at, number_at
 from chassisfmu.vehicle.schema import VehicleFile
+from chassisfmu.vehicle.schema.hardpoints import HardpointsSection
 
 BODY = """
 body = { mass = 1300, cg_position = 1.2, cg_height = 0.5, roll_inertia = 500, pitch_inertia = 2000, yaw_inertia = 2200 }
@@ -31,6 +32,8 @@ FORCE = "[[-0.2, -5000], [0, 0], [0.05, 1400], [0.2, 6000]]"
 SIDE = "[[0.1, 300], [1, 2000], [3, 5000]]"
 STOP = "gap = 0.03, points = [[0.01, 500], [0.02, 1200], [0.05, 5000]]"
 ANGLE = "{ points = [[-0.2, -0.01], [0.02, 0.0], [0.2, 0.012]] }"
+DAMPER = "damper_wheel = [1550, -500, 320], damper_body = [1550, -400, 550]"
+LINKAGE = 'type = "double_wishbone", axes = "Adams", spring_on = "rocker"'
 
 # Made-up cars, with every entry in each of its forms.
 CARS = {
@@ -87,6 +90,21 @@ kinematics.camber = {{ file = "rear_kinematics.csv" }}
 kinematics.caster = {{ file = "rear_kinematics.csv" }}
 kinematics.toe = {{ file = "rear_kinematics.csv" }}
 """,
+    "hardpoints": f"""{BODY}
+tire = {{ radius = 0.23, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
+[[axle]]
+position = 0
+unsprung_mass = 40
+spring = 90000
+damper = 6000
+hardpoints = {{ {LINKAGE}, file = "front.csv", rod_on = "upper_arm", damper_on = "rocker" }}
+[[axle]]
+position = 2.7
+unsprung_mass = 40
+spring = 60000
+damper = 4000
+hardpoints = {{ {LINKAGE}, file = "rear.csv", points = {{ {DAMPER} }} }}
+""",
 }
 FILES = {
     "stop.csv": "travel [mm],force [N]\n10,500.5\n20,1200\n50,5000\n",
@@ -100,6 +118,8 @@ FILES = {
 }
 # They say how to read a file. Any other way is refused, so they need not move anything.
 HOW_TO_READ = ("sheet", "decimal", "encoding", "columns", "units", "signs", "symmetric", "toe_includes_steer")
+# These must agree with the points, so another value is refused. tests/vehicle/test_hardpoints.py shows them at work.
+OF_THE_POINTS = tuple(f"hardpoints.{key}" for key in ("type", "axes", "unit", "torsion_rate"))
 FOR_THE_DRIVER = ("DriveShare", "BrakeShare", "SteeringRatio")
 
 
@@ -129,6 +149,8 @@ def stated(document, path):
 def other_values(vehicle, path, field, section, now):
     """Return values that differ from the one that holds at `path`."""
     key, kinds = path.rpartition(".")[2], kinds_of(field.annotation)
+    if section is HardpointsSection and key in OF_HARDPOINTS:
+        return OF_HARDPOINTS[key]
     if get_origin(field.annotation) is Mapping:
         if key == "coefficients":
             return [{"LKY": 0.9}]
@@ -152,6 +174,14 @@ def other_values(vehicle, path, field, section, now):
     return [{"name": "Another", "sheet": "Another", "encoding": "utf-16"}[key]]
 
 
+OF_HARDPOINTS = {
+    "points": [{"tie_outer": {"z": 170}}],
+    "names": [{"rod_outer": "upper_outer", "upper_outer": "upper_outer"}],
+    "unit": ["cm"],
+    "spring_on": ["upright"],
+    "damper_on": ["upper_arm"],
+    "rod_on": ["upright", "lower_arm"],
+}
 TYPICAL = {"": 0.3, "m": 0.02, "N": 150, "Pa": 2.1e5, "rad": 0.005, "rad/m": 0.1, "m2": 0.5}
 
 
@@ -190,12 +220,16 @@ def stretched(number):
 @pytest.fixture(scope="module")
 def cars(tmp_path_factory):
     folder = write_example(tmp_path_factory.mktemp("cars")).parent
+    for table in write_example(folder / "formula", "formula").parent.glob("*.csv"):
+        table.rename(folder / table.name)
     for name, text in FILES.items():
         (folder / name).write_text(text)
     (folder / "other").mkdir()
     write_tire(folder / "other" / "tire.tir", LKY=0.9)
     for path in folder.glob("*.csv"):
-        (folder / "other" / path.name).write_text(re.sub(r"(?m)^-?[\d.]+", stretched, path.read_text()))
+        (folder / "other" / path.name).write_text(
+            re.sub(r"(?m)^-?[\d.]+|(?<=^tie_outer,)-?\d+", stretched, path.read_text())
+        )
     found = {}
     for name, text in CARS.items():
         (folder / f"{name}.toml").write_text(text)
@@ -220,4 +254,4 @@ def test_a_key_moves_an_output_or_is_refused(cars, key):
             moved += [path] if True in outcomes else []
             ignored += [] if any(outcomes) else [f"{path} of {name}"]
     assert not ignored, "neither used nor refused"
-    assert moved or key.endswith(HOW_TO_READ), "always refused, so add it to one of the cars"
+    assert moved or key.endswith(HOW_TO_READ + OF_THE_POINTS), "always refused, so add it to one of the cars"
