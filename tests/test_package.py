@@ -43,6 +43,15 @@ def test_there_is_no_import_circle(imports):
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
 
 
+def test_no_plot_imports_what_it_is_asked_to_draw_even_as_a_type():
+    graph = grimp.build_graph("chassisfmu", cache_dir=None)
+    drawing = [module for module in graph.modules if module.endswith(("plot", "plots", "plotting", "charts"))]
+    imported = [(module, other) for module in drawing for other in graph.find_modules_directly_imported_by(module)]
+    assert (
+        len(drawing) > 4 and [(module, other) for module, other in imported if graph.chain_exists(other, module)] == []
+    )
+
+
 def test_a_folder_imports_only_from_those_below_it(imports):
     folders = {module: module.split(".")[1] for module in imports if "." in module}
     assert set(folders.values()) <= set(HEIGHTS), "give each new folder its place in LAYERS"

@@ -1,9 +1,11 @@
 """Drawing on matplotlib figures, with no pyplot state."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.numerics import envelope
@@ -11,8 +13,6 @@ from chassisfmu.storage import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from chassisfmu.engine.result import Result
 
 _FORMATS = ("png", "svg", "pdf")
 _LEGEND_ROWS = 6
@@ -23,28 +23,32 @@ def label(name: str, unit: str) -> str:
     return (f"{name} [{'-' if unit == '1' else unit}]" if unit else name).replace("$", r"\$")
 
 
-def plot_result(result: "Result", names: Sequence[str]) -> "Figure":
-    """Give each signal a panel, which the elements of an array share."""
+class Panel(NamedTuple):
+    name: str
+    unit: str
+    lines: Mapping[str, np.ndarray]  # by their keys in the legend
+
+
+def plot_signals(time: np.ndarray, panels: Sequence[Panel], alarm: str = "") -> "Figure":
+    """`alarm` stands above them in red."""
     from matplotlib.figure import Figure  # slow to import
 
-    names = names or list(dict.fromkeys(name.partition("[")[0] for name in result if name != "time"))
-    columns = 1 + (len(names) > 5) + (len(names) > 16)
-    rows = -(-len(names) // columns)
+    columns = 1 + (len(panels) > 5) + (len(panels) > 16)
+    rows = -(-len(panels) // columns)
     figure = Figure(figsize=(3.5 + 4.5 * columns, 0.8 + 1.7 * rows), layout="constrained")
-    for position, name in enumerate(names):
+    for position, (name, unit, signals) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, position + 1)
-        elements = result.elements(name)
-        lines = [axes.plot(*envelope(result.time, result[element]), linewidth=1)[0] for element in elements]
-        axes.set_ylabel(label(name, result.unit(name)))
+        lines = [axes.plot(*envelope(time, signal), linewidth=1)[0] for signal in signals.values()]
+        axes.set_ylabel(label(name, unit))
         axes.grid(alpha=0.3)
-        if position + columns >= len(names):
+        if position + columns >= len(panels):
             axes.set_xlabel("time [s]")
-        if len(elements) > 1:
-            keys = [element.removeprefix(name) for element in elements]
+        if len(signals) > 1:
+            keys = list(signals)
             beside: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
             axes.legend(lines, keys, fontsize="small", ncols=-(-len(keys) // _LEGEND_ROWS), **beside)
-    if not result.outcome.finished:
-        figure.suptitle(label(f"{result.outcome.ending} at {result.outcome.time:.4g} s", ""), color="tab:red")
+    if alarm:
+        figure.suptitle(label(alarm, ""), color="tab:red")
     return figure
 
 

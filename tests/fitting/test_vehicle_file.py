@@ -58,7 +58,7 @@ def test_a_fitted_car_keeps_a_reserve_where_the_log_would_allow_a_spin(car, tmp_
 
 def test_a_value_starts_from_what_holds_in_the_file(car):
     vehicle = load_vehicle(car, {"tire.friction": 0.9, "body.mass": "1.3 t"})
-    assert number_at(vehicle, "axle.2.tire.friction") == (0.9, "1", 0.01, 5)
+    assert number_at(vehicle, "axle.2.tire.friction")[:4] == (0.9, "1", 0.01, 5)
     assert number_at(vehicle, "body.mass")[:2] == (1300, "kg")
     assert number_at(vehicle, "axle.1.damper.scale").value == 1
 
@@ -76,7 +76,7 @@ def test_a_value_under_a_name_of_the_users_choice(tmp_path):
         ("body.yaw_inertai", "did you mean yaw_inertia"),
         ("axle.1.damper", "is no number; name one inside it: .*scale"),
         ("axle.1.damper.rate", "no value to start from"),
-        ("axle.3.track", "no value to start from"),
+        ("axle.3.track", "there is no number 3"),
         ("Bicycle.Cf", "without the model, like Cf"),
     ],
 )

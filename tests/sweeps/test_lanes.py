@@ -90,10 +90,10 @@ def test_a_vehicle_files_values_take_lanes_as_parameters_do(both_ways, tmp_path,
 def test_cases_share_lanes_only_where_a_files_value_leaves_their_inputs_alike(
     both_ways, tmp_path, ratios, samples, alone
 ):
-    car, vary = write_example(tmp_path, "plain_car"), {"steering.ratio": ratios}
+    car, vary = write_example(tmp_path, "plain_car"), {"axle.1.steering_ratio": ratios}
     options = {"model": "Bicycle", "inputs": {"steering_wheel": step(0.3)}, "speed": 20, "samples": samples}
     table, count = both_ways(car, vary, "final(r)", **options)
-    assert np.ptp(table["final(r)"] * table["steering.ratio"]) < 1e-6 and count == alone
+    assert np.ptp(table["final(r)"] * table["axle.1.steering_ratio"]) < 1e-6 and count == alone
 
 
 def test_a_value_that_the_file_refuses_fails_alone(both_ways, tmp_path):

@@ -12,6 +12,7 @@ from chassisfmu.engine.outcome import FINISHED, Outcome
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.files import tabular
 from chassisfmu.files.limits import check_file, parsing
+from chassisfmu.plotting import Panel, plot_signals, save
 
 if TYPE_CHECKING:
     import pandas
@@ -82,9 +83,14 @@ class Result(Mapping[str, np.ndarray]):
 
     def plot(self, *names: str, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw these signals, or all, over time. With `path` (.png, .svg or .pdf), save the figure too."""
-        from chassisfmu.plotting import plot_result, save
-
-        figure = plot_result(self, names)
+        panels = [
+            Panel(name, self.unit(name), {element.removeprefix(name): self[element] for element in self.elements(name)})
+            for name in names or dict.fromkeys(name.partition("[")[0] for name in self if name != "time")
+        ]
+        outcome = self.outcome
+        figure = plot_signals(
+            self.time, panels, "" if outcome.finished else f"{outcome.ending} at {outcome.time:.4g} s"
+        )
         if path is not None:
             save(figure, path)
         return figure

@@ -1,13 +1,12 @@
 """What a standard test returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chassisfmu import terminal
-from chassisfmu.engine.result import Result
-from chassisfmu.fmi.stored_roles import StoredRoles
+from chassisfmu.figures.findings import Findings
 from chassisfmu.storage import FilePath
 
 if TYPE_CHECKING:
@@ -18,35 +17,13 @@ OF_FOUR = "of 4"  # of a count of wheels
 
 
 @dataclass(frozen=True, eq=False)
-class Assessment:
+class Assessment(Findings):
     """`assessment["comfort"]` is a figure, and printing it lists them all.
 
     `result` is the reported run, or one of several. `curves` are what the test derives from its runs, in SI.
     `notes` has, by figure, each failed run and each range left that the figure rests on, and why one is missing.
     `limited_by` says what ends a search for a limit.
     """
-
-    test: str
-    result: Result
-    figures: dict[str, float]
-    units: dict[str, str]
-    labels: dict[str, str]
-    roles: StoredRoles
-    curves: dict[str, np.ndarray] = field(default_factory=dict)
-    notes: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    limited_by: str = ""
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        """All the notes, each once."""
-        return tuple(dict.fromkeys(note for notes in self.notes.values() for note in notes))
-
-    def __getitem__(self, name: str) -> float:
-        return self.figures[name]
-
-    def signal(self, role: str) -> np.ndarray:
-        """Return the run's signal that has this role, such as "yaw_rate"."""
-        return self.result[self.roles[role]]
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Return the test's plots, and save them if there is a path: .png, .svg or .pdf."""

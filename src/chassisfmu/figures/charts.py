@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chassisfmu.charts.chart import FREQUENCY, Chart, Line
 from chassisfmu.figures.comfort import weighting
+from chassisfmu.figures.findings import Findings
 from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
 from chassisfmu.figures.measures import steering_angle, wheelbase
 from chassisfmu.figures.standard.lane_course import LENGTH
-
-if TYPE_CHECKING:
-    from chassisfmu.figures.assessment import Assessment
 
 _TIME, _AY = "Time [s]", "Lateral acceleration [m/s²]"
 RIDE_BAND = (0.3, 30.0)  # Hz
@@ -24,11 +21,11 @@ _HIGHEST_YAW_RATIO = 150  # %
 _OUTLINE_SPACING = 6.1  # m
 
 
-def charts_of(test: "Assessment") -> list[Chart]:
+def charts_of(test: Findings) -> list[Chart]:
     return _CHARTS[test.test](test)
 
 
-def _ride(test: "Assessment") -> list[Chart]:
+def _ride(test: Findings) -> list[Chart]:
     """Welch's method, in a few lines because scipy.signal takes longer to import than the report to draw."""
     time, acceleration = test.result.time, test.signal("vertical_acceleration")
     step = time[1] - time[0]
@@ -42,7 +39,7 @@ def _ride(test: "Assessment") -> list[Chart]:
     return [Chart("Felt vibration on the road (Wk)", FREQUENCY, "Spectral density [m/s²/√Hz]", [felt], from_zero=True)]
 
 
-def _step_steer(test: "Assessment") -> list[Chart]:
+def _step_steer(test: Findings) -> list[Chart]:
     steer = steering_angle(test.result, test.roles)
     time = test.result.time - test.result.time[(steer != steer[0]).argmax() - 1]
     shown = (time > -0.2) & (time <= _STEP_SHOWN)
@@ -59,7 +56,7 @@ def steady_part(acceleration: np.ndarray) -> slice:
     return slice(int((acceleration > 0.3).argmax()), acceleration[held].argmax() + 1)
 
 
-def _ramp_steer(test: "Assessment") -> list[Chart]:
+def _ramp_steer(test: Findings) -> list[Chart]:
     acceleration = test.signal("lateral_acceleration")
     steer, length = steering_angle(test.result, test.roles), wheelbase(test.result, test.roles)
     angles = {"understeer": understeer_angle(steer, test.signal("yaw_rate"), test.signal("speed"), length)}
@@ -72,7 +69,7 @@ def _ramp_steer(test: "Assessment") -> list[Chart]:
     ]
 
 
-def _constant_radius(test: "Assessment") -> list[Chart]:
+def _constant_radius(test: Findings) -> list[Chart]:
     def line(curve: str, label: str = "", scale: float = 1) -> Line:
         return Line(test.curves["ay"], scale * np.degrees(test.curves[curve]), label, "dotted")
 
@@ -84,7 +81,7 @@ def _constant_radius(test: "Assessment") -> list[Chart]:
     ]
 
 
-def _sine_with_dwell(test: "Assessment") -> list[Chart]:
+def _sine_with_dwell(test: Findings) -> list[Chart]:
     amplitude, time = np.degrees(test.curves["amplitude"]), test.curves["time"]
     sides = [("right first", amplitude > 0), ("left first", amplitude < 0)]
     sides = [(label, runs) for label, runs in sides if runs.any()]
@@ -109,7 +106,7 @@ def _sine_with_dwell(test: "Assessment") -> list[Chart]:
     ]
 
 
-def _lane_change(test: "Assessment") -> list[Chart]:
+def _lane_change(test: Findings) -> list[Chart]:
     x, y, heading = (test.curves[name] for name in ("x", "y", "heading"))
     front, rear, width = test.curves["outline"]
     corners = np.array([front, front, -rear, -rear, front, math.nan]) + 0.5j * width * np.array([1, -1, -1, 1, 1, 0])
@@ -130,7 +127,7 @@ def _lane_change(test: "Assessment") -> list[Chart]:
     ]
 
 
-def _braking(test: "Assessment") -> list[Chart]:
+def _braking(test: Findings) -> list[Chart]:
     time, rims = test.curves["time"], 3.6 * test.curves["rim_speeds"]
 
     def over_time(title: str, label: str, values: np.ndarray) -> Chart:
@@ -158,7 +155,7 @@ def _braking(test: "Assessment") -> list[Chart]:
     ]
 
 
-def _four_post(test: "Assessment") -> list[Chart]:
+def _four_post(test: Findings) -> list[Chart]:
     def chart(title: str, label: str, scale: float, **curves: str) -> Chart:
         lines = [Line(test.curves["frequency"], scale * test.curves[curve], name) for name, curve in curves.items()]
         return Chart(f"Four-post rig: {title}", FREQUENCY, label, lines, from_zero=True)
@@ -170,7 +167,7 @@ def _four_post(test: "Assessment") -> list[Chart]:
     ]
 
 
-_CHARTS: dict[str, Callable[["Assessment"], list[Chart]]] = {
+_CHARTS: dict[str, Callable[[Findings], list[Chart]]] = {
     "ride": _ride,
     "step_steer": _step_steer,
     "understeer": _ramp_steer,

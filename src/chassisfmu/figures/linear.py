@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import control
 
 USUAL_SPEED = 80 / 3.6
-_NUDGE = 1e-9
+_OFFSET = 1e-9
 _SETTLING_TIME = 5.0  # s
 _SETTLED = 1e-3  # m/s
 _KEPT_SPEED = 0.01  # the share by which it may change while the car settles
@@ -252,7 +252,7 @@ def _jacobian(
     for column, known in enumerate(knowns):
         centre = instance.get(known)
         for side in (-1, 1):
-            move(column, float(np.clip(centre + side * _NUDGE * max(1, abs(centre)), *known.limits)))
+            move(column, float(np.clip(centre + side * _OFFSET * max(1, abs(centre)), *known.limits)))
             jacobian[:, column] += fmi.getDirectionalDerivative(references, [known.reference], [0.5])
         move(column, centre)
     return jacobian

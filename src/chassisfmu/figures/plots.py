@@ -1,21 +1,18 @@
 """Charts as matplotlib figures: of one car, or of two on shared axes."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
 from chassisfmu.charts.figure import draw_cars
 from chassisfmu.errors import InputError
 from chassisfmu.figures.charts import charts_of
+from chassisfmu.figures.findings import Findings
 from chassisfmu.plotting import save
 from chassisfmu.storage import FilePath
 
-if TYPE_CHECKING:
-    from chassisfmu.figures.assessment import Assessment
 
-
-def plot_tests(tests: "Mapping[str, Assessment | Sequence[Assessment]]", path: FilePath | None = None) -> Figure:
+def plot_tests(tests: Mapping[str, Findings | Sequence[Findings]], path: FilePath | None = None) -> Figure:
     """Return the plots of each car's tests, by the car's name, on shared axes. `path` saves them too."""
     if not 1 <= len(tests) <= 2:
         raise InputError(f"plot_tests takes the tests of one car or of two, not of {len(tests)}")

@@ -58,9 +58,7 @@ class Comparison:
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the run over the log. With `path` (.png, .svg or .pdf), save the figure too."""
-        from chassisfmu.fitting.plot import plot_overlays
-
-        return plot_overlays([self], path)
+        return plot_comparisons([self], path)
 
     def __str__(self) -> str:
         rows = [
@@ -69,6 +67,18 @@ class Comparison:
         ]
         table = terminal.table([("", "RMS error", "RMS of the log", "unit"), *rows], left=(0, 3))
         return "\n".join([table, *(f"Note: {note}" for note in self.notes)])
+
+
+def plot_comparisons(comparisons: Sequence[Comparison], path: FilePath | None = None) -> "Figure":
+    from chassisfmu.fitting.plot import Overlay, plot_overlays  # Matplotlib is slow to import.
+
+    def overlays(one: Comparison) -> list[Overlay]:
+        return [
+            Overlay(name, one.units[name], logged, one.simulated[name], one.rms[name], one.held_back, one.left_out)
+            for name, logged in one.measured.items()
+        ]
+
+    return plot_overlays(list(map(overlays, comparisons)), path)
 
 
 def compare(

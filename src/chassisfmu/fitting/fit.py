@@ -13,7 +13,7 @@ from chassisfmu import terminal
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.fitting import windows
-from chassisfmu.fitting.comparison import Comparison, free_run, opposed_signs
+from chassisfmu.fitting.comparison import Comparison, free_run, opposed_signs, plot_comparisons
 from chassisfmu.fitting.estimation import Estimate, estimate, rough_position
 from chassisfmu.fitting.fitted_file import check_target, write_fitted
 from chassisfmu.fitting.replay import Measured, Replay, Speed
@@ -63,11 +63,9 @@ class Fit:
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the fitted model over each log. With `path` (.png, .svg or .pdf), save the figure too."""
-        from chassisfmu.fitting.plot import plot_overlays
-
         if not self.comparisons:
             raise SimulationError(*self.notes)
-        return plot_overlays(self.comparisons, path)
+        return plot_comparisons(self.comparisons, path)
 
     def __str__(self) -> str:
         values = [

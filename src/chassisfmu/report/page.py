@@ -223,11 +223,11 @@ def _overlays(comparisons: Sequence["Comparison"]) -> Markup:
         return Markup()
     import matplotlib  # slow to import
 
-    from chassisfmu.fitting.plot import plot_overlays
+    from chassisfmu.fitting.comparison import plot_comparisons
 
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "overlays"}):
-        plot_overlays(comparisons).savefig(text, format="svg", metadata=dict.fromkeys(_SVG_METADATA))
+        plot_comparisons(comparisons).savefig(text, format="svg", metadata=dict.fromkeys(_SVG_METADATA))
     document = text.getvalue()
     return Markup(document[document.index("<svg") :])
 
