@@ -187,3 +187,40 @@ def test_typed_points_and_a_last_point_far_out_are_no_gap():
     dense = np.linspace(0, 1, 101)
     for times, speeds in (([0, 0.1, 0.2, 0.3, 20], [20, 20, 20, 20, 21]), ([*dense, 20], [20] * 102)):
         assert simulate("Bicycle", inputs={"time": times, "vx": speeds}).warnings == []
+
+
+UNEVEN = {
+    "events": np.random.default_rng(1).exponential(0.05, 800).cumsum(),
+    "bursts": (0.2 * np.arange(200)[:, None] + 0.002 * np.arange(5)).ravel(),
+    "two rates": np.append(np.arange(0, 8, 0.01), np.arange(8, 40, 0.1)),
+}
+
+
+@pytest.mark.parametrize("times", UNEVEN.values(), ids=UNEVEN)
+def test_a_gap_between_uneven_samples_is_refused(times):
+    def run(times):
+        return simulate("Bicycle", step=0.1, inputs=pd.DataFrame({"time": times, "vx": 20.0}))
+
+    assert run(times).warnings == []
+    with pytest.raises(InputError, match=r"vx: the log has a gap from (14\.\d+|15) to 30"):
+        run(times[(times <= 15) | (times >= 30)])
+
+
+def test_series_meet_by_date_and_across_midnight(tmp_path):
+    def speed_from(start, zone=None):
+        return pd.Series([10.0, 30.0], pd.date_range(start, periods=2, freq="4s", tz=zone))
+
+    def first_sample(speed, *stamps):
+        (tmp_path / "log.csv").write_text("time,delta [rad]\n" + "".join(f"{stamp},0\n" for stamp in stamps))
+        result = simulate("Bicycle", inputs=[{"vx": speed}, tmp_path / "log.csv"], outputs=["vx"])
+        return result.time[0], result["vx"][0]
+
+    for day in ("2026-01-01 ", ""):
+        assert first_sample(speed_from("2025-12-31 23:59:59"), f"{day}00:00:01", f"{day}00:00:03") == (2, 20)
+    noon = speed_from("2026-03-05 12:00")
+    assert first_sample(noon, "05.03.2026 12:00:02", "05.03.2026 12:00:04") == (2, 20)
+    with pytest.raises(InputError, match=r"of 2026-03-05 and another of 01\.01\.2026"):
+        first_sample(noon, "01.01.2026 12:00:02", "01.01.2026 12:00:04")
+    for zone in (None, "Europe/Berlin"):
+        with pytest.raises(InputError, match="share no time"):
+            simulate("Bicycle", inputs={"vx": speed_from("2026-01-01", zone), "delta": speed_from("2026-03-05", zone)})

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,28 @@ _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d")
 _PACKED_JUMP = 40  # from 59 to 100
 
 
+class Origin(NamedTuple):
+    """The moment that counts as time 0."""
+
+    date: str | None  # as the file writes it, if it does
+    seconds: float  # since that day's midnight
+
+    def since(self, other: "Origin") -> float:
+        """Return the seconds from another moment. Without both dates, it is taken to be of the same day."""
+        try:
+            days = _days_between(other.date, self.date) if self.date and other.date else 0
+        except ValueError as error:
+            raise InputError(f"one log is of {other.date} and another of {self.date}, which {error}") from None
+        return days * DAY + self.seconds - other.seconds
+
+
 def holds_time_stamps(column: Column) -> bool:
     return column.texts is not None and _STAMP.fullmatch(next(filter(None, column.texts()), "")) is not None
+
+
+def first_date(column: Column) -> str | None:
+    assert column.texts is not None
+    return _split_stamp(next(filter(None, column.texts())))[0]
 
 
 def stamped_seconds(column: Column) -> NDArray[np.float64]:
@@ -44,16 +64,15 @@ def stamped_seconds(column: Column) -> NDArray[np.float64]:
     return _past_midnight(seconds) if None in days else seconds
 
 
-def split_dates(dates: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
-    """Return the seconds from the first of an array's dates or times of day, and that one's seconds since midnight."""
+def split_dates(dates: NDArray[Any]) -> tuple[NDArray[np.float64], Origin]:
+    """Return the seconds from the first of an array's dates or times of day, and that one."""
     if dates.dtype.kind == "M":
-        second, first = np.timedelta64(1, "s"), dates[0]
-        return (dates - first) / second, float((first - first.astype("datetime64[D]")) / second)
+        second, first, day = np.timedelta64(1, "s"), dates[0], dates[0].astype("datetime64[D]")
+        return (dates - first) / second, Origin(str(day), float((first - day) / second))
     rows = np.arange(1, len(dates) + 1)
-    of_day = stamped_seconds(
-        Column("the times", 1, "time", "time", None, np.empty(0), rows, None, lambda: map(str, dates))
-    )
-    return np.round(of_day - of_day[0], 9), float(of_day[0])
+    column = Column("the times", 1, "time", "time", None, np.empty(0), rows, None, lambda: map(str, dates))
+    of_day = stamped_seconds(column)
+    return np.round(of_day - of_day[0], 9), Origin(first_date(column), float(of_day[0]))
 
 
 def is_date(value: object) -> bool:
@@ -102,9 +121,14 @@ def _split_stamp(cell: str) -> tuple[str | None, float]:
 
 
 def _days_between(first: str | None, later: str | None) -> int:
-    if not (first and later and _YEAR_FIRST.fullmatch(first) and _YEAR_FIRST.fullmatch(later)):
+    dates = first or "", later or ""
+    are_plain = [_YEAR_FIRST.fullmatch(date) is not None for date in dates]
+    numbers = [sorted(map(int, re.findall(r"\d+", date))) for date in dates]
+    if first == later or (sum(are_plain) == 1 and numbers[0] == numbers[1]):  # one day, written in two ways
+        return 0
+    if not all(are_plain):
         raise ValueError("begins another day, and day and month cannot be told apart; save the dates like 2024-05-31")
-    start, end = (np.datetime64(re.sub("[/.]", "-", date), "D") for date in (first, later))
+    start, end = (np.datetime64(re.sub("[/.]", "-", date), "D") for date in dates)
     return int((end - start).astype(int))
 
 

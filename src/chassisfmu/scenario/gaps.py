@@ -12,9 +12,9 @@ Span = tuple[float, float]
 
 # A hole is so many of the channel's usual intervals long, and so many seconds.
 _DROPOUT = (1.75, 0.0)
-_GAPS = ((5.5, 0.5), (2.5, 2.0))
+_LONG, _VERY_LONG = (2.5, 2.0), (5.5, 0.5)
 _LEAST_EMPTY_ROWS = 2  # in a gap; one cell may be left out of a typed table
-_LEAST_SAMPLES = 30  # of a steady rate; fewer may be typed points, between which a line is meant
+_LEAST_SAMPLES = 30  # fewer may be typed points, between which a line is meant
 _STEADY_SHARE = 0.8  # of the intervals, that lie within a factor of 3 of the usual one
 _MOST_NAMED = 3
 
@@ -39,16 +39,20 @@ def recorded(rows: Points, max_gap: float = 0.0) -> Recorded:
         return Recorded(times, values, rows.origin)
     # A slow channel in a fast table alternates between two intervals, so the usual one is the longer.
     usual = np.quantile(steps, 0.9 if len(steps) >= _LEAST_SAMPLES else 0.5, method="lower")
-    is_steady = len(steps) >= _LEAST_SAMPLES and np.mean(np.abs(np.log(steps / usual)) < np.log(3)) > _STEADY_SHARE
-    lacks_rows = np.full(len(intervals), is_steady)
+    is_steady = np.mean(np.abs(np.log(steps / usual)) < np.log(3)) > _STEADY_SHARE
+    is_sampled = np.full(len(intervals), len(steps) >= _LEAST_SAMPLES)
     # A first or last point with its neighbour's value only says how long that lasts.
-    lacks_rows[[0, -1]] &= np.diff(values)[[0, -1]] != 0
+    is_sampled[[0, -1]] &= np.diff(values)[[0, -1]] != 0
 
     def longer_than(count: float, seconds: float) -> np.ndarray:
         return intervals > max(count * usual, seconds)
 
-    is_long = np.any([longer_than(*limits) for limits in _GAPS], axis=0) & (intervals > max_gap * (1 + 1e-9))
-    is_gap = is_long & (lacks_rows | (empty_rows >= _LEAST_EMPTY_ROWS))
+    is_very_long = longer_than(*_VERY_LONG)
+    is_long = is_very_long | longer_than(*_LONG)
+    # Uneven samples, as of a logger that waits for events, scatter so widely that a long pause may be chance.
+    lacks_rows = is_sampled & (is_steady | is_long)
+    is_unknown = (is_sampled & (is_steady | is_very_long)) | (empty_rows >= _LEAST_EMPTY_ROWS)
+    is_gap = is_long & is_unknown & (intervals > max_gap * (1 + 1e-9))
     is_bridged = longer_than(*_DROPOUT) & (lacks_rows | (empty_rows > 0)) & ~is_gap
     gaps, bridged = (
         list(zip(times[:-1][chosen].tolist(), times[1:][chosen].tolist(), strict=True))

@@ -12,7 +12,15 @@ import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.files import Column, read_table, to_si
-from chassisfmu.files.clocks import DAY, holds_time_stamps, looks_packed, packed_seconds, stamped_seconds
+from chassisfmu.files.clocks import (
+    DAY,
+    Origin,
+    first_date,
+    holds_time_stamps,
+    looks_packed,
+    packed_seconds,
+    stamped_seconds,
+)
 from chassisfmu.files.mdf import MdfFile, is_mdf
 from chassisfmu.files.units import UnitError, converts, split_quantity
 from chassisfmu.scenario import log_times
@@ -20,6 +28,7 @@ from chassisfmu.scenario.signals import Points
 
 _OTHER_COLUMNS = "*"
 _PACKED = "hhmmss"
+_LAST_DAY = 1e6  # since 1970; a larger number is no date
 _UNIX_TIME = re.compile(r"(?i)(unix|epoch|posix)( time(stamp)?| s)?")
 
 
@@ -64,7 +73,7 @@ class Log:
         self._units = {self.table.column(key).position: unit for key, unit in stated.items()}
         self._lap = int(lap) if isinstance(lap, str) and lap.isdecimal() else lap
 
-        self.origin: float | None = None  # the time of day that counts as 0, in a log that has such a clock
+        self.origin: Origin | None = None  # in a log whose clock tells the time of day
         self._times: dict[Column, np.ndarray] = {}
         self._is_clock_stated = time is not None
         self.clocks = [self._stated_clock(time)] if time is not None else log_times.common_clocks(self.table)
@@ -157,13 +166,16 @@ class Log:
 
     def _read_clock(self, clock: Column) -> np.ndarray:
         unit = self._units.get(clock.position) or clock.unit or ""
+        date = None
         if holds_time_stamps(clock):
-            of_day = stamped_seconds(clock)
+            of_day, date = stamped_seconds(clock), first_date(clock)
         elif self.path.suffix.lower() == ".vbo" or unit.lower().startswith(_PACKED):
             of_day = packed_seconds(clock)
         elif _UNIX_TIME.fullmatch(unit):
             since_1970 = clock.values("s", "s", allow_empty=True)
-            of_day = np.round(since_1970 - np.nanmin(since_1970) // DAY * DAY, 6)
+            days = np.nanmin(since_1970) // DAY
+            of_day = np.round(since_1970 - days * DAY, 6)
+            date = str(np.datetime64(int(days), "D")) if abs(days) < _LAST_DAY else None
         elif clock.position and looks_packed(clock.numbers):
             raise InputError(
                 f"{clock.source}, {clock.label}: jumps from 59 to 100, as a clock does that is written HHMMSS; say so: "
@@ -173,8 +185,8 @@ class Log:
         else:
             return self.values(clock, "s", allow_empty=True)
         if self.origin is None:
-            self.origin = float(np.nanmin(of_day))
-        return np.round(of_day - self.origin, 9)  # Subtraction leaves noise in the last digits.
+            self.origin = Origin(date, float(np.nanmin(of_day)))
+        return np.round(of_day + Origin(date, 0).since(self.origin), 9)  # Subtraction leaves noise in the last digits.
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chassisfmu.errors import InputError
+from chassisfmu.files.clocks import DAY, Origin
 from chassisfmu.scenario import gaps
 from chassisfmu.scenario.gaps import Recorded
 from chassisfmu.scenario.log_times import both_ways
@@ -26,20 +27,38 @@ class _Recording:
     slack: float  # s, by which a run may reach past its ends
 
 
+@dataclass(frozen=True)
+class _Placed:
+    """Where a signal with the time of day lies on the run's clock."""
+
+    origin: Origin
+    start: float  # of that origin
+    middle: float  # of its samples
+
+
 class Recordings:
     """The inputs of a run that come from a log or from a table with a time."""
 
     def __init__(self) -> None:
         self._recordings: list[_Recording] = []
-        self._origin: float | None = None
+        self._first: _Placed | None = None
+        self._first_dated: _Placed | None = None
 
     def aligned(self, samples: Points) -> Points:
         """Count the time from the start of the first signal that carries the time of day, if this one does too."""
-        if samples.origin is None:
+        origin = samples.origin
+        if origin is None:
             return samples
-        if self._origin is None:
-            self._origin = samples.origin
-        return replace(samples, times=samples.times + (samples.origin - self._origin), origin=None)
+        start, middle = 0.0, float(samples.times[0] + samples.times[-1]) / 2
+        if origin.date and self._first_dated:
+            start = self._first_dated.start + origin.since(self._first_dated.origin)
+        elif self._first:  # One of the two has no date, so it is of the day that brings them nearest.
+            start = origin.since(self._first.origin)
+            start += DAY * round((self._first.middle - start - middle) / DAY)
+        placed = _Placed(origin, start, start + middle)
+        self._first = self._first or placed
+        self._first_dated = self._first_dated or (placed if origin.date else None)
+        return replace(samples, times=samples.times + start, origin=None)
 
     def samples(self, given: Channel | Points, unit: str) -> Recorded:
         """Return a channel on the run's clock, without its empty rows."""

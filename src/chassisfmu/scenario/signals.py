@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chassisfmu.errors import InputError
-from chassisfmu.files.clocks import is_date, split_dates
+from chassisfmu.files.clocks import Origin, is_date, split_dates
 
 # A sample time that misses a point by rounding alone counts as on it.
 _SAME_TIME = 1e-12
@@ -22,7 +22,7 @@ class Points:
 
     times: np.ndarray
     values: np.ndarray
-    origin: float | None = None  # s since midnight at its time 0, where the times were dates
+    origin: Origin | None = None  # where the times were dates
 
     def __call__(self, time: ArrayLike, hold: bool = False) -> np.ndarray:
         """With `hold`, each value lasts until the next point."""
@@ -63,7 +63,7 @@ def seconds(times: ArrayLike) -> np.ndarray:
     return _seconds_and_origin(as_vector(times))[0]
 
 
-def _seconds_and_origin(array: np.ndarray) -> tuple[np.ndarray, float | None]:
+def _seconds_and_origin(array: np.ndarray) -> tuple[np.ndarray, Origin | None]:
     first = array.flat[0] if array.size else None
     if array.ndim == 1 and is_date(first):
         return split_dates(array)
