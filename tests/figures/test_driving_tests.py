@@ -84,6 +84,7 @@ def test_the_sine_with_dwell_of_a_linear_car_by_scipy():
     assert (amplitudes[-1], series["stable_amplitude"], series["dwell_passed"]) == pytest.approx((270, 270, 1))
 
 
+@pytest.mark.filterwarnings("ignore:.*spins")
 def test_a_car_that_is_not_its_own_mirror_image_gets_both_series():
     lopsided = figures.sine_with_dwell("FullVehicle", parameters={"RoadMu": [0.9, 1, 0.9, 1]}).curves["amplitude"]
     assert sorted(lopsided) == sorted(-lopsided)
@@ -179,7 +180,7 @@ def test_the_command_runs_a_test_with_its_settings_and_plots_it(tmp_path, capsys
     assert main(["figures", "FullVehicle", "--test", test, "--speed", "36 km/h", "--plot", str(plot)]) == 0
     rows = dict(line.split("  ", 1) for line in capsys.readouterr().out.splitlines()[1:])
     assert 10**2 / G < float(rows["Stopping distance"].split()[0]) < 10**2 / G / 0.7
-    assert rows["Wheels that lock above 15 km/h"].split() == ["4", "of", "4"]
+    assert rows["Wheels that lock"].split() == ["4", "of", "4"]
     assert "Braking: speeds" in plot.read_text(encoding="utf-8")
 
 
@@ -200,3 +201,25 @@ def test_the_command_runs_a_test_with_its_settings_and_plots_it(tmp_path, capsys
 def test_wrong_settings_are_named(test, message):
     with pytest.raises(InputError, match=message):
         test()
+
+
+@pytest.mark.parametrize("speed", [3, 5.5])
+def test_a_stop_from_a_low_speed_locks_no_wheel_either(speed):
+    curves = figures.braking("FullVehicle", speed).curves
+    is_fast = curves["speed"] > 0.4 * speed
+    assert (curves["rim_speeds"][is_fast] > 0.1 * curves["speed"][is_fast, None]).all()
+    assert figures.braking("FullVehicle", speed, demand="2 g")["locked_wheels"] == 4
+
+
+def test_a_figure_that_rests_on_a_spin_says_so():
+    with pytest.warns(UserWarning, match="spins"):
+        stop = figures.split_braking("FullVehicle", "80 km/h", steer=False)
+    assert stop["heading_change"] > 90
+    assert "the car spins" in stop.notes["stopping_distance"][0]
+    assert figures.split_braking("FullVehicle", demand="0.2 g").caveats == ()
+
+
+def test_a_ramp_steer_that_ends_on_its_side_says_so():
+    with pytest.warns(UserWarning, match="overturned after .* beyond the range of the gradient"):
+        ramp = figures.ramp_steer("FullVehicle", parameters={"hcg": 1.2, "TireMu": 1.3})
+    assert math.isfinite(ramp["understeer"])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from chassisfmu.figures.assessment import Assessment
 from chassisfmu.figures.handling import LINEAR_RANGE
 from chassisfmu.figures.linear import USUAL_SPEED
 from chassisfmu.figures.measures import RIDE_ROLES, STEERING_ROLES, UNDERSTEER_ROLES, measures
-from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, until
+from chassisfmu.figures.vehicle_under_test import SPIN, VehicleUnderTest, caveats_of, under_test, until
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario import excitations
 from chassisfmu.scenario.arguments import Quantity, quantity
@@ -98,11 +99,16 @@ def ramp_steer(
     car = under_test(fmu, model, parameters)
     car.roles.need("a ramp steer", *UNDERSTEER_ROLES)
     result = _ramp(car, speed, _linear_gain(car, speed))
+    # The curve shows the whole run, so a loss of control needs its note even where the gradient is sound.
+    spin = tuple(left for left in result.outcome.ranges_left if left.description == SPIN)
+    lost = caveats_of([Result(dict(result), result.units, [], replace(result.outcome, ranges_left=spin))])
     is_beyond = np.abs(result[car.roles["lateral_acceleration"]]) > LINEAR_RANGE[1]
     if is_beyond.any():
-        return _assessed(car, "understeer", result, caveats_of([until(result, result.time[is_beyond.argmax()])]))
+        of_fit = caveats_of([until(result, result.time[is_beyond.argmax()])])
+        later = [f"{note}, beyond the range of the gradient" for note in lost if note not in of_fit]
+        return _assessed(car, "understeer", result, of_fit + later)
     (measure,) = measures(car.fmu, "understeer")
-    notes = {measure.name: ["the car does not reach 2 m/s2, up to which the gradient is fitted"]}
+    notes = {measure.name: ["the car does not reach 2 m/s2, up to which the gradient is fitted", *lost]}
     declared = {measure.name: (measure.label, measure.unit)}
     return car.assessment("understeer", declared, result, {measure.name: math.nan}, notes=notes)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome
+from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome, RangeLeft
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.rollout import rollout
 from chassisfmu.engine.sources import Source, open_with_parameters
@@ -22,6 +22,9 @@ Figures = Mapping[str, tuple[str, str]]  # the label and unit of each of a test'
 
 _SAMPLE_TIME = 0.005  # s
 _USUAL_STEERING_RATIO = 16.0
+SPIN = "the car spins, with a sideslip of over 45 deg"
+_VELOCITY_ROLES = ("speed", "lateral_speed")
+_LEAST_SPIN_SPEED = 1.0  # m/s; a car that rocks at rest moves in any direction
 
 
 class VehicleUnderTest:
@@ -127,13 +130,26 @@ class VehicleUnderTest:
         speed: Speed | None,
     ) -> Result:
         """These tests go to the limit, so a car that overturns is a finding, which the result's outcome holds."""
+        recorded = (*recorded, *_VELOCITY_ROLES)
         outputs = [self.roles.get(name, name) for name in recorded if name in self.roles or "." in name]
         try:
-            return rollout(*plan_run(self.fmu, duration, step, parameters, inputs, outputs, speed))
+            result = rollout(*plan_run(self.fmu, duration, step, parameters, inputs, outputs, speed))
         except SimulationError as error:
             if error.result is None or error.result.outcome.ending == FAILED or len(error.result.time) < 2:
                 raise
-            return error.result
+            result = error.result
+        return self._with_spin(result) if self.roles.has(*_VELOCITY_ROLES) else result
+
+    def _with_spin(self, result: Result) -> Result:
+        """A spin is sound physics to the model, but it leaves the range in which a test's figures mean much."""
+        forward, sideways = (result[name] for name in self.roles.among(*_VELOCITY_ROLES))
+        spins = (np.abs(sideways) > forward) & (np.hypot(forward, sideways) > _LEAST_SPIN_SPEED)
+        if not spins.any():
+            return result
+        spin = RangeLeft(self.roles.get("sideslip", "sideslip"), SPIN, float(result.time[spins.argmax()]))
+        ranges_left = tuple(sorted([*result.outcome.ranges_left, spin], key=lambda left: left.time))
+        outcome = replace(result.outcome, ranges_left=ranges_left)
+        return Result(dict(result), result.units, [*result.warnings, str(spin)], outcome)
 
 
 def under_test(

@@ -32,7 +32,7 @@ FIGURES = {
     "mfdd": ("Mean fully developed deceleration", "m/s2"),
     "brake_demand": ("Deceleration that the brake torque asks for", "m/s2"),
     "brake_pedal": ("Brake pedal", "%"),
-    "locked_wheels": ("Wheels that lock above 15 km/h", OF_FOUR),
+    "locked_wheels": ("Wheels that lock", OF_FOUR),
 }
 SPLIT_FIGURES = {
     **FIGURES,
@@ -48,6 +48,7 @@ _BEGINS, _RISE = 0.3, 0.15  # s
 _STOPPED = 0.1  # m/s
 _DEVELOPED = (0.8, 0.1)  # of the initial speed
 _LOCKED_SLIP, _LOCKED_TIME, _LOCKED_ABOVE = 0.9, 0.1, 15 / 3.6  # 1, s, m/s
+_LOCKED_TIME_SHARE, _LOCKED_ABOVE_SHARE = 0.05, 0.3  # of a short stop's duration, and of its initial speed
 _FULL_DEMAND = 2 * STANDARD_GRAVITY  # what stands for the full pedal
 _DEMAND_RESOLUTION = 0.005
 _GENTLEST = 1e-3  # of the full pedal
@@ -176,8 +177,10 @@ class _Stops:
         spins = result[roles["wheel_speed"]]
         rim_speeds = spins / spins[0] * speed[0]  # The wheels start rolling freely, which gives their rolling radii.
         forward = np.abs(result[roles["speed"]])[:, None]
-        is_locked = (np.abs(rim_speeds) < (1 - _LOCKED_SLIP) * forward) & (forward > _LOCKED_ABOVE)
-        samples = min(round(_LOCKED_TIME / (time[1] - time[0])) + 1, len(time))
+        lowest_speed = min(_LOCKED_ABOVE, _LOCKED_ABOVE_SHARE * self.speed)
+        least_time = min(_LOCKED_TIME, _LOCKED_TIME_SHARE * max(time[-1] - _BEGINS, 0))
+        is_locked = (np.abs(rim_speeds) < (1 - _LOCKED_SLIP) * forward) & (forward > lowest_speed)
+        samples = min(round(least_time / (time[1] - time[0])) + 1, len(time))
         stays_locked = np.lib.stride_tricks.sliding_window_view(is_locked, samples, axis=0).all(axis=2)
         steering_wheel = self.ratio * steering_angle(result, roles)
         values = {
