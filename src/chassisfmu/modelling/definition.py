@@ -90,14 +90,14 @@ class Definition(Members):
         adjust: Sequence[str],
         residuals: Callable[[], Sequence[Scalar]],
         holding: Mapping[str, Scalar | list[Scalar]] | None = None,
-    ) -> None:
+    ) -> Scalar:
         """In `initial`: as `settle`, but until the numbers that `residuals` returns are 0.
 
-        Where no such states lie near the present ones, those stay.
+        Return whether such states were found near the present ones, which otherwise stay.
         """
         if "_solve" not in self._members:
             raise InputError("refine_start moves the state that a run starts in, so call it in `initial`")
-        self._solve(adjust, residuals, holding or {})
+        return self._solve(adjust, residuals, holding or {})
 
     @classmethod
     def declarations(cls, values: Mapping[str, object] | None = None) -> Mapping[str, Declaration]:

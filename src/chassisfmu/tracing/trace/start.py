@@ -104,7 +104,7 @@ class Start:
         residuals: Callable[[], Sequence[Scalar]],
         holding: Mapping[str, Scalar | list[Scalar]],
         is_near: bool = True,
-    ) -> None:
+    ) -> Signal:
         """Without a root the states become NaN, which fails the start. If their guess `is_near`, they keep that."""
         graph, variables = self._graph, _named(copy.template.interface.states, adjust)
         slots = [self._slot(copy, variable) for variable in variables]
@@ -125,6 +125,7 @@ class Start:
         self._holding = {}
         for slot, value, before in zip(slots, root.values, guess, strict=True):
             slot.value = where(root.is_found, value, before if is_near else math.nan)
+        return root.is_found
 
     def _through_kernel(self, residuals: list[int], read: set[int]) -> list[int]:
         """Return the residuals with the rates from the model's own kernel, if that serves. It is compiled for speed."""
