@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from made_up_cars import CARS, write_car
+from made_up_cars import CARS, ZOO, write_car
 from scipy.integrate import solve_ivp
 
 from chassisfmu import Log, circle, figures, open_fmu, points, read_result, route, simulate, step, straight, sweep
@@ -61,7 +61,7 @@ def test_a_stop_and_go_cycle_is_held_within_1_km_h(car):
     assert (result["DrvTrq"][400] > 0).tolist() == (result["DriveShare"][0] > 0).repeat(2).tolist()
 
 
-@pytest.mark.filterwarnings("ignore:.*off_path")
+@pytest.mark.filterwarnings("ignore:.*driver[.]")
 @pytest.mark.parametrize("radius", [15, -80])
 def test_a_circle_is_held_within_20_cm_up_to_90_percent_of_the_limit(car, radius):
     def distance_off(result):
@@ -83,8 +83,9 @@ def test_a_circle_is_held_within_20_cm_up_to_90_percent_of_the_limit(car, radius
 
 
 def test_a_car_that_is_too_fast_for_a_bend_says_so():
-    with pytest.warns(UserWarning, match="over 2 m from the road's centre line"):
-        simulate(CAR, 1, inputs=circle(40), speed=30)
+    with pytest.warns(UserWarning, match="over 2 m from the road's centre line|no steady state"):
+        result = simulate(CAR, 1, inputs=circle(40), speed=30)
+    assert flags(result) == ["driver.unsteady_start", "driver.off_path"]
 
 
 def test_a_route_with_hills_costs_its_closed_form_energy():
@@ -168,3 +169,49 @@ def test_bicycle_is_steered_round_a_circle_at_the_textbooks_angle():
     result = simulate("Bicycle", 15, 0.01, inputs=circle(60), outputs=["delta", "road.offset"], speed=12)
     assert result["delta"][-1] == pytest.approx((2.6 + 1500 / 2.6 * (1.4 / 40e3 - 1.2 / 42e3) * 144) / 60, rel=1e-3)
     assert np.abs(result["road.offset"]).max() < 0.2
+
+
+def flags(result):
+    return [left.name for left in result.outcome.ranges_left]
+
+
+def test_only_slip_limits_a_pedal():
+    """Drag takes 16 m/s² of this light car, and its wings give it the grip for that and for 4 g of braking."""
+    speed = ([0, 2, 2.5], [75, 75, 52.5])
+    result = simulate(ZOO["formula_student"], 2.5, 0.01, inputs=straight(), outputs=["vx", "ax"], speed=speed)
+    assert result["vx"][200] == pytest.approx(75, abs=0.01)
+    assert result["ax"][240] < -40
+    assert flags(result) == []
+
+
+@pytest.mark.parametrize("speed", [3, 8, 20])
+def test_an_open_route_that_begins_and_ends_in_a_bend_is_driven_as_a_circle(speed):
+    radius = speed**2 / 2.5 + 20
+    result = simulate(CAR, None, 0.01, inputs=route([0, 30], curvature=1 / radius), outputs=["ay"], speed=speed)
+    assert result["ay"][speed * result.time < 29.8] == pytest.approx(speed**2 / radius, rel=0.01)
+
+
+@pytest.mark.parametrize(("speed", "grade"), [(10, 0.3), (10, -0.3), (0, 0.3), (-3, -0.3)])
+def test_a_car_without_the_grip_for_a_slope_says_so(speed, grade):
+    with pytest.warns(UserWarning, match="lacks the grip|no steady state"):
+        result = simulate(CAR, 3, 0.01, inputs=straight(grade=grade, friction=0.2), outputs=["vx"], speed=speed)
+    assert flags(result) == ["driver.unsteady_start", "driver.out_of_grip"]
+
+
+def test_a_car_that_catches_up_with_its_target_is_not_out_of_grip():
+    speed = ([0, 1, 1, 12, 12, 14, 16], [0, 0, 10, 10, 0, 0, 12])
+    result = simulate(CAR, 30, 0.01, inputs=straight(friction=0.1), outputs=["vx"], speed=speed)
+    assert (flags(result), result["vx"][-1]) == ([], pytest.approx(12, abs=0.05))
+
+
+@pytest.mark.parametrize("slope", [{"bank": 0.2}, {"grade": 0.3}, {"bank": -0.15, "grade": -0.2}])
+def test_a_car_that_is_parked_on_a_slope_stands_still_from_the_start(car, slope):
+    result = simulate(car, 2, 0.01, inputs=straight(**slope), outputs=["ax", "ay", "vx", "StrgAng"], speed=0)
+    assert np.hypot(result["ax"], result["ay"]).max() < 0.01
+    assert (flags(result), result["vx"][0], np.abs(result["StrgAng"]).max()) == ([], 0, pytest.approx(0, abs=1e-5))
+
+
+@pytest.mark.parametrize("name", ["driver.initial_trim", "driver.starts_turning"])
+def test_what_the_run_finds_for_its_start_cannot_be_set(name):
+    with pytest.raises(InputError, match=f"{name}: cannot be set.*set r0, vy0, psi0"):
+        simulate(CAR, 1, parameters={name: 1}, inputs=circle(40), speed=10)

@@ -1,13 +1,18 @@
-"""Starting a car with a driver in the steady cruise or turn that it is asked for."""
+"""Starting a car with a driver in the steady cruise, turn or standstill that it is asked for."""
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from chassisfmu.modelling import Model, Scalar, State, where
-from chassisfmu.modelling.members import read
+from chassisfmu.modelling.members import assign, read
 from chassisfmu.modelling.roles import RoleMap
 from chassisfmu.modelling.variables import Declaration
 
-_LOWEST_SPEED = 0.5  # m/s; below it the tyres stick, and the car's own start is right
+_LOWEST_SPEED = 0.5  # m/s; below it the tyres stick
+# A standing tyre holds any force, so no rate tells its slip. One long implicit step lets the car sink into its tyres.
+_PARKING_TIME = 100.0  # s
+_MOST_CREEP = 0.01  # m/s over that step; a faster car is rolling or sliding away
 _TURNING_ROLES = ("x", "y", "heading", "lateral_speed", "yaw_rate")
 
 
@@ -15,7 +20,7 @@ def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Decl
     """Move the car's `steady_states`, and what the driver has learnt, from where their own `initial` put them.
 
     The torques and steering that the user gives act from the start on, as steps. Where no steady state exists, as in
-    a bend that is too fast, nothing is moved.
+    a bend that is too fast, nothing is moved, and the driver flags that.
     """
     roles, driver = role_map.names, host.driver
     states = {role: name for role, name in roles.items() if isinstance(declarations[name], State)}
@@ -39,6 +44,14 @@ def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Decl
     if has_pedals and others:
         moves["driver.loss"] = cruises
 
+    velocities = [*sideways, states["speed"]] if has_pedals and others else []
+
+    def motion() -> Scalar:
+        return sum(abs(read(host, name)[0]) for name in velocities)
+
+    stands = motion() == 0 if velocities else False
+    settling = [*others, *velocities] if velocities else []
+    moves = dict.fromkeys(velocities, False) | moves
     before = {name: read(host, name) for name in moves}
     climb = read(host.der, states["bounce"])[0] if "bounce" in states else 0
     (cosine, sine), curvature = host.surroundings.line_direction, host.surroundings.line_curvature
@@ -54,12 +67,16 @@ def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Decl
             return [along * curvature - heading_rate if name == "driver.trim" else -across]
         return [rate - (climb if name == states.get("bounce") else 0) for rate in read(host.der, name)]
 
+    def residuals_of(name: str) -> list[Scalar]:
+        change = np.subtract(read(host, name), before[name])
+        moving = [where(moves[name], rate, -step) for rate, step in zip(unsteadiness(name), change, strict=True)]
+        if name not in settling:
+            return moving
+        standing = read(host.der, name) - change / _PARKING_TIME
+        return [where(stands, *either) for either in zip(standing, moving, strict=True)]
+
     def residuals() -> list[Scalar]:
-        return [
-            where(moves[name], residual, old - new)
-            for name in moves
-            for residual, old, new in zip(unsteadiness(name), before[name], read(host, name), strict=True)
-        ]
+        return [residual for name in moves for residual in residuals_of(name)]
 
     holding: dict[str, Scalar | list[Scalar]] = {"driver.target_speed": speed}
     holding |= {roles[role]: 0 for role in ("drive_torque", "brake_torque") if role in roles}
@@ -68,5 +85,12 @@ def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Decl
         is_in_a_bend = turns | (sum(abs(value) for value in stated) > 0)
         holding[roles["steering"]] = [where(is_in_a_bend, angle, 0) for angle in read(host, roles["steering"])]
     driver.lagged_target = speed
-    host.refine_start(list(moves), residuals, holding)
+    is_found = host.refine_start(list(moves), residuals, holding)
     driver.lagged_target = driver.target_speed
+
+    gets_away = stands & (motion() > _MOST_CREEP)
+    for name in settling:
+        is_kept = stands if name in velocities else gets_away
+        assign(host, name, [where(is_kept, *either) for either in zip(before[name], read(host, name), strict=True)])
+    is_parked = stands & driver.brakes & (driver.lift == 0)
+    driver.missed_steady_start = (turns | cruises | is_parked) & (~is_found | gets_away)

@@ -23,6 +23,7 @@ PATH_ROLES = (*PLACE_ROLES, "steering", "lateral_speed", "yaw_rate")
 WHEEL_ROLES = (*PLACE_ROLES, "wheel_x", "wheel_y", "road_height")
 POSE_ROLES = ("initial_x", "initial_y", "initial_heading")
 _GENTLE_STEERING = 0.15  # on a bare surface, so that the driver's steering stays out of the ride figures
+_FOUND_AT_THE_START = ("driver.starts_turning", "driver.initial_trim")
 
 
 def split_road(model: ModelInterface, inputs: object) -> tuple[Road | None, list[object]]:
@@ -167,6 +168,11 @@ class DriverSetup:
         model, roles, line = self._model, self._model.roles, self.road and self.road.line
         if not self._has_driver:
             return {}
+        for name in _FOUND_AT_THE_START:
+            if model.has_surroundings and model.variables[name] in first_values:
+                own = ", ".join(roles.among("initial_yaw_rate", "initial_lateral_speed", "initial_heading"))
+                advice = f"; for a start of your own, set {own}" if own else ""
+                raise InputError(f"{name}: cannot be set, since the run finds it for its steady start{advice}")
         settings: dict[str, float] = {}
         target = model.variables["driver.target_speed"]
         if target in first_values and "initial_speed" in roles:

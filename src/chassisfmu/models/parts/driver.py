@@ -14,8 +14,15 @@ _STANDSTILL = 0.1  # m/s; below this target the brakes hold the car
 _HOLDING = 3.0  # m/s², beyond what the slope takes
 _LIGHTEST_BRAKING = 0.01  # m/s², at which the feet have lifted fully
 _LOWEST_SLIP_SPEED = 5.0  # m/s
-_FREE_ROLLING_LIMIT = 30.0  # m/s², which a wheel's torque may ask of its quarter of the car while it has no slip
+# The pedal is eased in proportion to slip, from a force that grows with what the tyres have just carried.
+_HARMLESS_SLIP = 0.75  # of max_slip; below it that force keeps growing
+_BEARABLE_SLIP = 0.9  # up to it the driver keeps as much pedal as it takes to hold the speed
+_PEDAL_LAG = 0.1  # s
+_FIRST_PUSH = 30.0  # m/s², which a wheel with no slip may ask of its quarter of the car at once
 _REAR_BRAKING_SLIP = 0.4  # of max_slip; the rear tyres must keep their grip sideways
+_OFF_SPEED = 1 / 3.6  # m/s
+_LEAST_GAIN = 0.02  # m/s², at which a car is still catching up with its target
+_PATIENCE = 1.5  # s
 
 # The yaw leads the path as the rear tyres need slip, and lags it as the rear axle trails. That sets the look ahead.
 _USUAL_CORNERING = 130.0  # m/s² per rad of slip
@@ -33,7 +40,6 @@ _SMALL_OFFSET = 0.05  # m; a larger one is a passing error, and no bias
 _MOST_SLIP_ANGLE = 0.25  # rad
 _FULL_LOCK = 0.7  # rad
 _OFF_PATH = 2.0  # m
-_NO_LIMIT = 1e12  # N
 _WHEELS = ((1, 1, -1), (2, 1, 1), (3, 2, -1), (4, 2, 1))  # number, axle, side
 
 
@@ -70,8 +76,8 @@ class Driver(Model):
     steers = Parameter("1", "The driver follows the road's centre line", type="Boolean", default=True)
     firmness = Parameter("1", "How tightly the driver holds the path", default=1, min=0.01, max=2)
     pedal_gain = Parameter("1", "How tightly the driver holds the speed", default=1, min=0.1, max=2)
-    max_acceleration = Parameter("m/s2", "The most that the driver asks for", default=30, min=0)
-    max_deceleration = Parameter("m/s2", "The most braking that the driver asks for", default=30, min=0)
+    max_acceleration = Parameter("m/s2", "The most that the driver asks for", default=100, min=0)
+    max_deceleration = Parameter("m/s2", "The most braking that the driver asks for", default=100, min=0)
     max_slip = Parameter("1", "Slip of any wheel at which a pedal is fully eased; 10 never", default=0.15, min=0.01)
     starts_turning = Parameter(
         "1", "The run starts in the steady turn that the line asks for, whatever its yaw and sideslip", type="Boolean"
@@ -85,6 +91,10 @@ class Driver(Model):
     familiar_slip = State("rad", "Slip of the rear tyres that the driver has got used to", output=False, nominal=0.1)
     aim_off = State("m", "How far left of the path the driver has learnt to aim", output=False)
 
+    carried = State("m/s2", "Force per mass that the torques have put on the tyres a moment ago", output=False)
+    held_back = State("1", "Share of the last moments in which slip kept the car from its speed", output=False)
+    missed_steady_start = State("1", "1 if a steady start was sought and not found", output=False)
+
     drive_demand = Output("N.m", "Drive torque that the driver asks for, at all wheels together")
     brake_demand = Output("N.m", "Brake torque that the driver asks for, at all wheels together")
     drive_torque = Output("N.m", "Drive torque that the driver puts on the wheel", shape=4)
@@ -95,6 +105,18 @@ class Driver(Model):
         "The driver steers, but the car is over 2 m from the path",
         type="Boolean",
         warning="the car is over 2 m from the road's centre line",
+    )
+    out_of_grip = Output(
+        "1",
+        "Slip makes the driver ease a pedal, and the car gets no nearer to its target speed",
+        type="Boolean",
+        warning="the car lacks the grip to reach or hold its speed",
+    )
+    unsteady_start = Output(
+        "1",
+        "No steady state was found to start in",
+        type="Boolean",
+        warning="no steady state was found for this speed and road, so the run begins with a transient",
     )
     look_ahead = Output("m", "How far ahead the driver reads the curvature", internal=True)
 
@@ -107,6 +129,8 @@ class Driver(Model):
     def equations(self) -> None:
         self._steer()
         self._follow_speed()
+        self.der.missed_steady_start = 0
+        self.unsteady_start = self.missed_steady_start > 0.5
 
     def _follow_speed(self) -> None:
         speed, target, mass = self.car_speed, self.target_speed, self.car_mass
@@ -120,8 +144,9 @@ class Driver(Model):
         others_braking = sum_of_wheels(self.car_brake_torque[:] / radii) / mass
         feet = (1 - self.lift) * (1 - self.brakes * clip(others_braking / _LIGHTEST_BRAKING, 0, 1))
         slips = [self._slip(*wheel) for wheel in _WHEELS]
-        driving = self._eased_drive(feet * mass * direction * maximum(onwards, 0), slips)
-        braking = self._eased_braking(feet * mass * (maximum(-onwards, 0) + (1 - abs(direction)) * stopping), slips)
+        full_drive = feet * mass * direction * maximum(onwards, 0)
+        full_braking = feet * mass * (maximum(-onwards, 0) + (1 - abs(direction)) * stopping)
+        driving, braking = self._eased_drive(full_drive, slips), self._eased_braking(full_braking, slips)
         drive, brake = (
             [force * _wheel_share(shares, axle) * self.car_wheel_radius[axle] for _, axle, _ in _WHEELS]
             for force, shares in ((driving, self.car_drive_share), (braking, self.car_brake_share))
@@ -134,8 +159,21 @@ class Driver(Model):
         pushing = sum_of_wheels((self.drive_torque[:] + self.car_drive_torque[:]) / radii) / mass
         slowing = sum_of_wheels(self.brake_torque[:] / radii) / mass + others_braking
         surprise, rate = speed - self.expected_speed, self.pedal_gain * _LEARNING_RATE
-        self.der.expected_speed = pushing - _direction(speed) * slowing - self.loss + 2 * rate * surprise
+        acceleration = pushing - _direction(speed) * slowing - self.loss + 2 * rate * surprise
+        self.der.carried = (abs(pushing) + slowing - self.carried) / _PEDAL_LAG
+        self.der.expected_speed = acceleration
         self.der.loss = -feet * abs(direction) * rate**2 * surprise
+
+        eased_off = self.drives * abs(full_drive - driving) + self.brakes * (full_braking - braking)
+        self._watch_grip(eased_off / mass, target - speed, acceleration)
+
+    def _watch_grip(self, eased_off: Scalar, shortfall: Scalar, acceleration: Scalar) -> None:
+        """A car that is catching up with a step or a ramp is not held back. Each condition fades in, for the solver."""
+        is_eased = clip(eased_off / _LEAST_GAIN, 0, 1)
+        is_off_speed = clip(2 * abs(shortfall) / _OFF_SPEED - 1, 0, 1)
+        is_stuck = clip(2 - _direction(shortfall) * acceleration / _LEAST_GAIN, 0, 1)
+        self.der.held_back = (is_eased * is_off_speed * is_stuck - self.held_back) / _PATIENCE
+        self.out_of_grip = self.held_back > 0.5
 
     def _slip(self, wheel: int, axle: int, side: int) -> Scalar:
         """Return how much faster the tread moves than the road, as a share of what the driver allows."""
@@ -148,23 +186,24 @@ class Driver(Model):
         return (self.car_wheel_speed[wheel] * radius - over_road) * (1 / allowed)
 
     def _eased_drive(self, force: Scalar, slips: list[Scalar]) -> Scalar:
-        shares = self.car_drive_share
-        return clip(force, -self._most_force(shares, [-slip for slip in slips]), self._most_force(shares, slips))
+        sign = where(force < 0, -1, 1)
+        return sign * self._eased(abs(force), self.car_drive_share, [sign * slip for slip in slips])
 
     def _eased_braking(self, force: Scalar, slips: list[Scalar]) -> Scalar:
         locking = [
             -_direction(self.car_speed) * slip / (1 if axle == 1 else _REAR_BRAKING_SLIP)
             for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True)
         ]
-        return minimum(force, self._most_force(self.car_brake_share, locking))
+        return self._eased(force, self.car_brake_share, locking)
 
-    def _most_force(self, shares: Array, slips: list[Scalar]) -> Scalar:
-        """Return the most that a pedal may ask for the whole car. The wheel that has least to spare decides."""
-        limits = []
+    def _eased(self, force: Scalar, shares: Array, slips: list[Scalar]) -> Scalar:
+        """Return what slip leaves of a pedal's force on the whole car. The wheel that has least to spare decides."""
+        easing = self.car_mass * maximum(self.carried / (1 - _HARMLESS_SLIP), abs(self.loss) / (1 - _BEARABLE_SLIP))
+        limits = [force]
         for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True):
             share = _wheel_share(shares, axle)
-            without_slip = _FREE_ROLLING_LIMIT * self.car_mass / 4 / maximum(share, 1e-9)
-            limits.append(where(share > 0, without_slip * maximum(1 - slip, 0), _NO_LIMIT))
+            per_slip = maximum(easing, _FIRST_PUSH * self.car_mass / 4 / maximum(share, 1e-9))
+            limits.append(where(share > 0, per_slip * maximum(1 - slip, 0), force))
         return reduce(minimum, limits)
 
     def _steer(self) -> None:
@@ -181,7 +220,8 @@ class Driver(Model):
         per_length = minimum(self.firmness * _RETURN_RATE * per_speed, 1 / (_SHORTEST_RETURN * wheelbase))
         aim = clip((self.offset + self.aim_off) * per_length, -_STEEPEST_RETURN, _STEEPEST_RETURN)
         slide = self._unexpected_rear_slip() - self.familiar_slip
-        curvature = self.curvature - (aim + 2 * _RETURN_DAMPING * drift - _CATCHING * slide) * per_length
+        is_rolling = clip(2 * abs(forward) / _STANDSTILL - 1, 0, 1)  # No steering moves a car that stands.
+        curvature = self.curvature - is_rolling * (aim + 2 * _RETURN_DAMPING * drift - _CATCHING * slide) * per_length
         self.der.familiar_slip = slide / _GETTING_USED
 
         yaw_error = speed * curvature * abs(direction) - yaw_rate * direction

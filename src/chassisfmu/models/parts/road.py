@@ -164,7 +164,9 @@ class RoadUnderCar(Model):
         header = Header.of(self.samples(0))
         guesses = self.start + self.progress[:] + (0, self.car_front_distance, -self.car_rear_distance)
         centre, front, rear = (self._anchor(header.line, guess) for guess in guesses)
-        self.curvature = self._anchor(header.line, guesses[0] + self.look_ahead).line.curvature
+        # While the car is on the line, a bend in which that begins or ends goes on as far as the driver looks.
+        is_on_line = centre.distance == guesses[0]
+        self.curvature = self._anchor(header.line, guesses[0] + self.look_ahead, is_on_line).line.curvature
 
         # A road that follows the car is the straight one along X. The car stands on it, facing along it.
         heading = cos(self.car_heading), sin(self.car_heading)
@@ -190,14 +192,14 @@ class RoadUnderCar(Model):
         behind = np.array([self.distance, *axles]) - guesses
         self.der.progress[:] = self.car_speed * self.alignment[1] + _CATCHING_UP * behind
 
-    def _anchor(self, grid: Grid, distance: Scalar) -> _Anchor:
+    def _anchor(self, grid: Grid, distance: Scalar, keeps_bend: Scalar = False) -> _Anchor:
         """Beyond its ends the line runs straight on, so its nearer end serves."""
         cell, share, beyond = _cell(grid, _wrapped(grid, distance))
         values = self.samples(HEADER_SIZE + LINE_SIZE * cell)
         near, far = LineRow(*values[:LINE_SIZE]), LineRow(*values[LINE_SIZE : 2 * LINE_SIZE])
         line = LineRow(*(first + share * (second - first) for first, second in zip(near, far, strict=True)))
         height = near.height + share * grid.spacing * (near.grade + line.grade) / 2
-        line = line._replace(height=height, curvature=where(beyond == 0, line.curvature, 0))
+        line = line._replace(height=height, curvature=where((beyond == 0) | keeps_bend, line.curvature, 0))
         return _Anchor(distance - beyond, (far.crossfall - near.crossfall) * grid.per_metre, line)
 
 
