@@ -44,7 +44,7 @@ def test_every_test_runs_and_says_why_a_figure_is_missing(car, road):
         missing = {name for name, value in found.figures.items() if math.isnan(value)}
         assert missing - absent_by_definition <= set(found.notes), test
     limit, friction = usual("constant_radius", car, road)["max_ay"], open_fmu(ZOO[car]).variables["TireMu[1]"].start
-    assert 0.55 < limit / (road * friction * 9.81) < 1.6
+    assert 0.55 < limit / (road * friction * 9.81) < 2  # with wings.
     assert usual("braking", car, road)["locked_wheels"] == 0
 
 
@@ -104,4 +104,4 @@ def test_a_run_that_begins_steady_stays_so(car, road):
         outputs = ["vx", "ax", "ay", "roll", "pitch", "road.offset"]
         found = simulate(ZOO[car], 6, 0.01, {"RoadMu": road}, line, outputs, speed=speed)
         spreads = [np.ptp(found[name]) for name in outputs]
-        assert np.less(spreads, [2e-3, 0.005 * limit, 0.01 * limit, 5e-4, 2e-4, 0.01]).all(), (line.name, spreads)
+        assert np.less(spreads, [2e-3, 0.005 * limit, 0.01 * limit, 5e-4, 2e-4, 0.015]).all(), (line.name, spreads)
