@@ -34,7 +34,8 @@ Use = Literal["stepping", "linearising"]
 Made = TypeVar("Made")
 
 _ROAD = "road.samples"
-_MAKING = threading.RLock()  # so that threads wait for one compile, and do not each start their own
+# Threads that need the same code wait for one compile. Different code is compiled side by side.
+_making: "dict[tuple[str, str], threading.RLock]" = {}
 
 
 class Data(NamedTuple):
@@ -179,7 +180,7 @@ class ModelProgram(Program):
     def _once(self, make: Callable[[], Made], *parts: object) -> Made:
         name = repr(parts)
         if name not in self._made:
-            with _MAKING:
+            with _making.setdefault((self._key, name), threading.RLock()):
                 if name not in self._made:
                     self._made[name] = cached(cache_key(self._key, name), make) if self.is_shipped else make()
         return self._made[name]
