@@ -65,7 +65,6 @@ def survey(
     """
     opened, values = open_with_parameters(fmu, model, parameters)
     run = plan_run(opened, parameters=values, speed=speed)  # Wrong input is an error, not a failed test.
-    run.program.code(run.values)  # So is a model that cannot be compiled.
     surface = excitations.road(road)
     roles = opened.roles
     roles.need("a survey")
@@ -82,6 +81,7 @@ def survey(
         tests |= {name: partial(test.run, car) for name, test in TESTS.items() if test.suits(opened)}
     found = Survey()
     with _started(tests, threads_for(opened.program, _SECONDS_A_TEST)) as results:
+        run.program.code(run.values)  # A model that cannot be compiled is an error too.
         for name, result in results.items():
             title = name.replace("_", " ").replace("linear", "modes")
             try:
