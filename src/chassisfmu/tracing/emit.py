@@ -149,7 +149,10 @@ class Emitter:
             case "cell":
                 return self.cell(arguments[0], detail, self.cells[number])
             case "index":
-                return f"({detail.format(*arguments)})"
+                scaled = [f"{cell} * N[{stride}]" for cell, stride in zip(arguments, detail.strides, strict=False)]
+                return f"({' + '.join([f'N[{detail.start}]', *(scaled or arguments)])})"
+            case "row":
+                return f"index_up_to({arguments[0]}, N[{detail.start + 1}] - N[{detail.start}] - {detail.width - 1})"
             case "entry":
                 return f"T[{arguments[0]} + {detail}]" if detail else f"T[{arguments[0]}]"
             case "result":

@@ -15,8 +15,8 @@ from chassisfmu.modelling.maths import Scalar, Signal, column, expression_of, si
 
 _OPERATION_NAMES = {getattr(casadi, name): name[3:].lower() for name in dir(casadi) if name.startswith("OP_")}
 _OPERATION_CODES = {name: code for code, name in _OPERATION_NAMES.items()}
-_OPAQUE = ("parameter", "argument", "cell", "index", "entry", "call", "inverse", "product", "result")
-_VARYING = frozenset(("argument", "cell", "index", "call", "inverse", "pack", "visit"))
+_OPAQUE = ("parameter", "argument", "cell", "row", "index", "entry", "call", "inverse", "product", "result")
+_VARYING = frozenset(("argument", "cell", "row", "index", "call", "inverse", "pack", "visit"))
 # Larger kernels gain little from inlining, and would take long to compile five times over.
 _MAX_INLINED_NODES = 150
 
@@ -24,12 +24,33 @@ _MAX_INLINED_NODES = 150
 class Node(NamedTuple):
     """`operation` is one of CasADi's, or `const`, or one of `_OPAQUE`.
 
+    Four of them read the tables T by their layout N:
+
+    cell(x), of the axis from T[N[detail]] to T[N[detail + 1]]: the number of the interval that holds x, or the nearest
+    row(x), with `Rows`: the whole part of x, held within the data
+    index(whole numbers), with an `Address`: a position in T
+    entry(index): T[index + detail]
+
     Those of `lanes`, `kept_cells` and `elementary` come only once CasADi is done.
     """
 
     operation: str
     arguments: tuple[int, ...] = ()
     detail: Any = None
+
+
+class Address(NamedTuple):
+    """N[start], plus each argument times N[its stride]. Without strides the arguments are only added."""
+
+    start: int
+    strides: tuple[int, ...] = ()
+
+
+class Rows(NamedTuple):
+    """Data from T[N[start]] to T[N[start + 1]], of which `width` values are read at once."""
+
+    start: int
+    width: int
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ LANES = 4
 Bundle = tuple[int, ...]
 
 # A table is read at another place for each copy.
-_SCALAR_OPERATIONS = ("cell", "index", "entry")
+_SCALAR_OPERATIONS = ("cell", "row", "index", "entry")
 
 
 class Repeated(NamedTuple):

@@ -23,7 +23,7 @@ _SMALL_SHARE, _HOPELESS_LENGTH = 0.2, 20
 _NEAR_TRIES, _FAR_TRIES = 50, 2000
 _DIFFERENCE, _ABOVE_ROUNDING = 1e-5, 1e-10  # of an unknown's nominal, and of its value
 _CONVERGED = 1e-10  # of its size
-_NO_NUMBERS = ("cell", "index", "call", "inverse", "product")
+_NO_NUMBERS = ("cell", "row", "index", "call", "inverse", "product")
 
 
 class Root(NamedTuple):

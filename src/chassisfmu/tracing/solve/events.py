@@ -65,10 +65,7 @@ def _following(graph: Graph, nodes: Sequence[int], causes: Sequence[Signal]) -> 
 
 def _cells_of_data(graph: Graph, nodes: Sequence[int]) -> set[int]:
     """Return each `floor` that finds a position in Data. Like a table's cells, these are passed all the time."""
-    indices = (graph.nodes[node] for node in nodes if graph.nodes[node].operation == "index")
-    positions = [
-        at for index in indices for at in index.arguments if graph.nodes[at].operation not in ("cell", "index")
-    ]
+    positions = [graph.nodes[node].arguments[0] for node in nodes if graph.nodes[node].operation == "row"]
     return {node for node in graph.reachable(positions) if graph.nodes[node].operation == "floor"}
 
 

@@ -1,8 +1,8 @@
 """Multilinear table lookups, extended linearly beyond the last breakpoint.
 
-Only the cell search and the reading of a value are primitives; the interpolation is traced, so its
+Only the cell search and the reading of a value are nodes of their own; the interpolation is traced, so its
 derivatives are exact. Code refers to the values as T and to their offsets and strides as N. Both are data,
-so tables of any content and size run on the same compiled code.
+so tables of any content and size run on the same compiled code. `graph.Node` says what each target must write.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from typing import Any, cast
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.modelling.maths import Number, Scalar, Signal, expression_of
 from chassisfmu.modelling.variables import Data, Table
-from chassisfmu.tracing.graph import Graph
+from chassisfmu.tracing.graph import Address, Graph, Rows
 from chassisfmu.tracing.table_store import Slice, TableStore
 
 
@@ -44,22 +44,20 @@ class Lookup:
                 fixed.append(None)
                 at = self._store.position(axis)
                 cells.append(graph.node("cell", graph.record([coordinate]), at))
-                lower, upper = (self._entry(f"N[{at}] + {{}}", cells[-1:], offset) for offset in (0, 1))
+                lower, upper = (self._entry(at, cells[-1:], offset) for offset in (0, 1))
                 # As a symbol, or CasADi would turn the product back into a division.
                 (per_width,) = graph.symbols(graph.record([1 / (upper - lower)]))
                 weights.append((coordinate - lower) * per_width)
-                outside |= (coordinate < self._entry(f"N[{at}]")) | (coordinate > self._entry(f"N[{at + 1}]"))
+                outside |= (coordinate < self._entry(at)) | (coordinate > self._entry(at + 1))
 
         names = channels or table.channels
         at = self._store.position(Slice(self._name, table.axes, tuple(fixed), tuple(map(table.channels.index, names))))
-        origin = graph.node(
-            "index", cells, f"N[{at}]" + "".join(f" + {{}} * N[{at + 1 + i}]" for i in range(len(cells)))
-        )
+        origin = graph.node("index", cells, Address(at, tuple(range(at + 1, at + 1 + len(cells)))))
 
         def blend(corner: int, dimension: int, channel: int) -> Signal:
             if dimension == len(cells):
                 return graph.symbol(graph.node("entry", (corner,), channel))
-            neighbour = graph.node("index", (corner,), f"{{}} + N[{at + 1 + dimension}]")
+            neighbour = graph.node("index", (corner,), Address(at + 1 + dimension))
             near, far = blend(corner, dimension + 1, channel), blend(neighbour, dimension + 1, channel)
             return near + weights[dimension] * (far - near)
 
@@ -74,8 +72,10 @@ class Lookup:
         outside = any(len(axis) > 1 and not axis[0] <= x <= axis[-1] for axis, x in zip(axes, at, strict=True))
         return SimpleNamespace(outside=Number(outside), **dict(zip(names, map(Number, found), strict=True)))
 
-    def _entry(self, index: str, cells: Sequence[int] = (), offset: int = 0) -> Signal:
-        return self._graph.symbol(self._graph.node("entry", (self._graph.node("index", cells, index),), offset))
+    def _entry(self, start: int, cells: Sequence[int] = (), offset: int = 0) -> Signal:
+        return self._graph.symbol(
+            self._graph.node("entry", (self._graph.node("index", cells, Address(start)),), offset)
+        )
 
 
 class DataLookup(Lookup):
@@ -83,9 +83,8 @@ class DataLookup(Lookup):
 
     def __call__(self, position: Scalar) -> list[Signal]:  # type: ignore[override]
         graph, at, width = self._graph, self._store.position(self._name), cast(Data, self._table).width
-        index = f"N[{at}] + index_up_to({{}}, N[{at + 1}] - N[{at}] - {width - 1})"
-        first = graph.node("index", graph.record([position]), index)
-        return [graph.symbol(graph.node("entry", (first,), offset)) for offset in range(width)]
+        row = graph.node("row", graph.record([position]), Rows(at, width))
+        return [self._entry(at, [row], offset) for offset in range(width)]
 
     def on_numbers(self, position: float) -> list[Number]:  # type: ignore[override]
         values, width = self._values[self._name], cast(Data, self._table).width
