@@ -59,21 +59,20 @@ def native_files(trace: Trace, platforms: Sequence[str], progress: Callable[[str
 
 def files_for_runs(trace: Trace) -> dict[str, bytes]:
     """Return only a description and a library for this processor."""
-    files = {}
+    guid = _braced(uuid.UUID(digest(trace.digest.encode(), c_source.data_source(trace, ""))))
+    flags = [*_flags(trace), f"-DONLY_{instruction_set()}"]
 
     def sources() -> Iterator[bytes]:
-        code = {}
-        for number, part in enumerate(c_source.model_source_in_parts(trace)):
-            code[str(number)] = part
-            yield part
-        description = model_description(trace, "native")
-        guid = _braced(_guid(trace, description, code))
-        files["modelDescription.xml"] = _xml(description, guid)
         yield c_source.data_source(trace, guid)
+        yield from c_source.model_source_in_parts(trace)
 
-    flags = [*_flags(trace), f"-DONLY_{instruction_set()}"]
-    library = compiler.compile_side_by_side(c_source.runtime_sources(), sources(), flags)
-    return files | {compiler.own_library_path(trace.configuration.name): library}
+    library = trace.cached(
+        f"{guid} {flags}", lambda: compiler.compile_side_by_side(c_source.runtime_sources(), sources(), flags)
+    )
+    return {
+        "modelDescription.xml": _xml(model_description(trace, "native"), guid),
+        compiler.own_library_path(trace.configuration.name): library,
+    }
 
 
 def _flags(trace: Trace) -> list[str]:

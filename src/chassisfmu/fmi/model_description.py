@@ -10,7 +10,6 @@ from chassisfmu import __version__
 from chassisfmu.modelling import si
 from chassisfmu.modelling.roles import RoleMap, role_map_of
 from chassisfmu.tracing.kernels import Dependencies, Trace, Use
-from chassisfmu.tracing.solve.events import event_count
 from chassisfmu.tracing.trace.interface import Interface, ScalarVariable
 
 # "pythonfmu" is the Python kind as `pythonfmu build` packs it, without shim.c.
@@ -26,7 +25,7 @@ _SHOWN_AS = {"rad": "deg"}
 
 def model_description(trace: Trace, kind: Kind, guid: str = "", sources: Sequence[str] = ()) -> Element:
     interface = trace.interface
-    indicators = event_count(trace.graph, "indicators") if kind == "native" else 0
+    indicators = len(trace.event_dependencies("indicators")) if kind == "native" else 0
     root = declarations(interface, kind, trace.use, guid, sources, indicators)
     structure = SubElement(root, "ModelStructure")
     outputs = [variable for variable in interface.variables if variable.is_output]

@@ -3,7 +3,6 @@
 from chassisfmu.fmi.modelica.calls import Calls, Purpose
 from chassisfmu.fmi.modelica.syntax import Namespace
 from chassisfmu.tracing.kernels import Trace
-from chassisfmu.tracing.solve.events import event_count
 from chassisfmu.tracing.trace.interface import ScalarVariable
 
 
@@ -16,10 +15,10 @@ class EventEquations:
         self.initial_equations: list[str] = []
         self.equations: list[str] = []
         after_tick = [self._add_ticks()] if trace.interface.held else []
-        if event_count(trace.graph, "time_switches"):
+        if trace.event_dependencies("time_switches"):
             self._add_time_switches(after_tick)
-        if count := event_count(trace.graph, "indicators"):
-            self._add_indicators(count)
+        if indicators := trace.event_dependencies("indicators"):
+            self._add_indicators(indicators)
 
     def _add_ticks(self) -> str:
         """Return the condition that rises at each tick.
@@ -49,21 +48,18 @@ class EventEquations:
             "end when;",
         ]
 
-    def _add_indicators(self, count: int) -> None:
+    def _add_indicators(self, indicators: list[list[int]]) -> None:
         sides = self._names.claim("isPositive")
-        self.declarations.append(f'Boolean {sides}[{count}] "Only there to make events";')
-        for number in range(count):
-            indicator = self._calls.call(Purpose.INDICATOR, number, _knowns(self._trace, number))
+        self.declarations.append(f'Boolean {sides}[{len(indicators)}] "Only there to make events";')
+        for number, references in enumerate(indicators):
+            indicator = self._calls.call(
+                Purpose.INDICATOR, number, [self._trace.interface.point[i] for i in references]
+            )
             self.equations.append(f"{sides}[{number + 1}] = {indicator} > 0;")
-
-
-def _knowns(trace: Trace, indicator: int) -> list[ScalarVariable]:
-    margin = trace.graph.kernels["indicators"].outputs["margins"][indicator]
-    (positions,) = trace.graph.sources([margin], trace.assembly.point)
-    return [trace.interface.point[position] for position in positions]
 
 
 def _periods(trace: Trace) -> list[ScalarVariable]:
     """They are the parameters that the next tick's time follows from."""
-    (positions,) = trace.graph.sources(trace.graph.kernels["next_tick"].outputs["time"], trace.assembly.parameters)
+    graph = trace.assembly.graph
+    (positions,) = graph.sources(graph.kernels["next_tick"].outputs["time"], trace.assembly.parameters)
     return [trace.interface.parameters[position] for position in positions]

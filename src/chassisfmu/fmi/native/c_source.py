@@ -8,7 +8,7 @@ import numpy as np
 from chassisfmu.fmi.native.c_kernels import CEmitter
 from chassisfmu.tracing.kernels import Trace
 from chassisfmu.tracing.optimise.lanes import LANES
-from chassisfmu.tracing.solve.events import EVENT_KERNELS, event_count
+from chassisfmu.tracing.solve.events import EVENT_KERNELS
 from chassisfmu.tracing.solve.integration import SAME_STEP, TICK_SLACK, matrix_elements, solver_kernels
 from chassisfmu.tracing.trace.interface import ScalarVariable
 
@@ -25,9 +25,12 @@ def runtime_sources(folder: str = "runtime") -> dict[str, bytes]:
 
 
 def model_source(trace: Trace) -> bytes:
-    emitter = _emitter(trace)
-    functions = (function.definition for function in emitter.functions(len(trace.interface.parameters)))
-    return "\n".join([*_head(trace, emitter), *functions, _RUNTIME]).encode()
+    def write() -> bytes:
+        emitter = _emitter(trace)
+        functions = (function.definition for function in emitter.functions(len(trace.interface.parameters)))
+        return "\n".join([*_head(trace, emitter), *functions, _RUNTIME]).encode()
+
+    return trace.cached("model.c", write)
 
 
 def model_source_in_parts(trace: Trace) -> Iterator[bytes]:
@@ -68,9 +71,9 @@ def _head(trace: Trace, emitter: CEmitter) -> list[str]:
         "CELLS": len(emitter.cells),
         "WARNINGS": len(interface.warnings),
         "DISCRETE_OUTPUTS": len(discrete),
-        "TIME_SWITCHES": event_count(trace.graph, "time_switches"),
-        "INDICATORS": event_count(trace.graph, "indicators"),
-        "IS_LINEAR": int(trace.is_linear),
+        "TIME_SWITCHES": len(trace.event_dependencies("time_switches")),
+        "INDICATORS": len(trace.event_dependencies("indicators")),
+        "IS_LINEAR": int("psi" in emitted),
         "RAMPS_EXACTLY": int("exact_ramp" in trace.graph.kernels),
         "MATRIX_ELEMENTS": matrix_elements(trace.graph),
         "HAS_HELD_SUBSTEP": int("substep" in emitted),

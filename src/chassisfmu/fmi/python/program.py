@@ -26,16 +26,20 @@ def program_source(trace: Trace) -> str:
         "TABLE_INDEX": trace.packed_tables[1],
     }
     variables = ((v.name, v.role, v.declaration.type, v.start, *v.limits) for v in interface.variables)
-    emitter = PythonEmitter(trace.graph, [*_KERNELS, *solver_kernels(trace.graph)])
     lines = [
         PRELUDE,
         *(f"{name} = {value!a}" for name, value in facts.items()),
         "VARIABLES = [  # name, role, type, start, min, max",
         *(f"    {variable!a}," for variable in variables),
         "]\n\n",
-        *emitter.module(len(interface.parameters)),
+        trace.cached("program.py", lambda: _kernels_source(trace)),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _kernels_source(trace: Trace) -> str:
+    emitter = PythonEmitter(trace.graph, [*_KERNELS, *solver_kernels(trace.graph)])
+    return "\n".join(emitter.module(len(trace.interface.parameters)))
 
 
 def load_program(trace: Trace) -> tuple[ModuleType, "array[float]"]:

@@ -47,13 +47,6 @@ def define_within_limits(graph: Graph, interface: Interface, point: list[Signal]
     graph.define("within_limits", {"point": point}, {"inside": inside})
 
 
-def event_count(graph: Graph, kernel: str) -> int:
-    if kernel not in graph.kernels:
-        return 0
-    (outputs,) = graph.kernels[kernel].outputs.values()
-    return len(outputs)
-
-
 def _following(graph: Graph, nodes: Sequence[int], causes: Sequence[Signal]) -> set[int]:
     """Return those of the sorted nodes that depend on one of the causes."""
     found = set(graph.record(causes))

@@ -60,10 +60,10 @@ def solver_kernels(graph: Graph) -> list[str]:
 
 def define_integrators(
     graph: Graph, interface: Interface, model: type[Definition], point: list[Signal], rates: Sequence[int]
-) -> bool:
-    """Define the kernels of a sub-step. For a linear model define the exact kernels too, and return True."""
+) -> None:
+    """Define the kernels of a sub-step. For a linear model define the exact kernels too."""
     if not interface.states:
-        return False
+        return
     slopes = graph.arguments("slopes", len(interface.inputs))
     _define_divide(graph)
     graph.define("relative_tolerance", {}, {"tolerance": [model.relative_tolerance]})
@@ -75,18 +75,17 @@ def define_integrators(
     _define_substep("ramp_substep", graph, interface, model, point, ramps, _fourth_order)
     states, inputs = point[-len(interface.states) :], point[1 : 1 + len(slopes)]
     if len(states) > _MAX_LINEAR_STATES or _reads_time(graph, point[0]) or not _is_rational(graph, states):
-        return False
+        return
     derivatives = graph.expressions(rates)
     system_matrix = casadi.jacobian(column(derivatives), column(states))
     if not _is_static(graph, system_matrix):
-        return False
+        return
     input_matrix = casadi.jacobian(column(derivatives), column(inputs))
     ramps_exactly = _is_rational(graph, inputs) and _is_static(graph, input_matrix)
     _define_psi(graph, system_matrix, input_matrix if ramps_exactly else casadi.SX(len(states), 0))
     _define_exact_step("exact_step", graph, point, derivatives, {})
     if ramps_exactly:
         _define_exact_step("exact_ramp", graph, point, derivatives, {"slopes": slopes})
-    return True
 
 
 def matrix_elements(graph: Graph) -> int:
