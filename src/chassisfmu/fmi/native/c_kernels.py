@@ -122,7 +122,8 @@ class CEmitter(Emitter):
             return f"const Lanes v{number} = {{{expression}}};"
         if self.graph.in_lanes[number]:
             return f"LET(v{number}, {expression});"
-        return f"const {'ptrdiff_t' if operation in ('cell', 'row', 'index') else self.number_type} v{number} = {expression};"
+        is_whole = operation in ("cell", "row", "index")
+        return f"const {'ptrdiff_t' if is_whole else self.number_type} v{number} = {expression};"
 
     def call(self, name: str, kernel: Kernel, arguments: list[str]) -> str:
         (results,) = kernel.outputs.values()

@@ -57,7 +57,7 @@ class Model(Definition, Slave):
         members = members_of(
             trace.interface,
             functools.partial(_LiveSlot, self),
-            lambda name: lookup_of(name, trace.configuration, trace.graph, trace.tables).on_numbers,
+            lambda name: lookup_of(name, trace.configuration, trace.assembly.graph, trace.tables).on_numbers,
         )
         self._members = members | {"equations": self._run_equations}
 
