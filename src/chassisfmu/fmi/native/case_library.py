@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from chassisfmu import scratch
+from chassisfmu.fmi.native.processor import instruction_set
 
-# Two registers of AVX-512, so that one works while the other waits.
-CASES_AT_ONCE = 16
+# Two registers, so that one works while the other waits. More would be spilled.
+CASES_AT_ONCE = 16 if instruction_set() == "AVX512" else 8
 # A block of cases cannot be interrupted, and this many samples take it a second or two at worst.
 MAX_SAMPLES = 2_000_000
 # A larger model takes longer to compile than most sweeps take to run.
