@@ -178,6 +178,9 @@ class Instance:
 
     def note(self, status: int, message: str) -> None:
         text = (message.replace("%%", "%") if self.fmu.is_native else message).replace("##", "#")
+        if self._data:  # Such a library names a variable by its value reference, which is its place in the list.
+            listed = self._archive.description.modelVariables
+            text = re.sub(r"#r(\d+)#", lambda found: listed[int(found[1]) - 1].name, text)
         if self.fmu.is_python and (cause := _PYTHON_CAUSE.search(text)):
             text = cause[2]
         kept = self.warnings if status == fmi2.fmi2Warning else self._errors

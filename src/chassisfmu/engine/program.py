@@ -158,7 +158,8 @@ class ModelProgram(Program):
         return self._once(make, "cases", loops, varying, wanted, _processor())
 
     def digest(self, values: Values) -> str:
-        code = self.interface.name if self.is_shipped else self.code(values)[0].description.guid
+        names = list(self.interface.variables)
+        code = self.interface.name if self.is_shipped else (self.code(values)[0].description.guid, names)
         return cache.key_of(code, self.interface.has_surroundings, values.digest())
 
     def _packed(self, values: Values, use: Use) -> tuple[_Compiled, Data]:

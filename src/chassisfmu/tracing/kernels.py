@@ -65,11 +65,11 @@ class Trace:
         ]
         settings = model.__name__, model.relative_tolerance, model.absolute_tolerance, self.max_substep
         code = nodes, graph.kernels, [recipe[:] for recipe in self.repeated], variables, list(interface.warnings)
-        return digest(repr((cache.installation(), self.use, settings, code)).encode())
+        return digest(repr((self.use, settings, code)).encode())
 
     def cached(self, name: str, make: Callable[[], Made]) -> Made:
         """Return what `make` gives for any trace with this digest. It may read nothing that the digest leaves out."""
-        key = cache.key_of(self.digest, name)
+        key = cache.key_of(cache.installation(), self.digest, name)
         return pickle.loads(zlib.decompress(cache.stored(key, lambda: zlib.compress(pickle.dumps(make()), 1))))
 
     @functools.cached_property
