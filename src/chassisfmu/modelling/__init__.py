@@ -1,8 +1,5 @@
 """The language that models are written in. A model's file needs nothing else."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from chassisfmu.modelling.maths import (
     Scalar,
     acos,
@@ -26,6 +23,7 @@ from chassisfmu.modelling.maths import (
     tanh,
     where,
 )
+from chassisfmu.modelling.model import Model
 from chassisfmu.modelling.parts import Part
 from chassisfmu.modelling.roles import Motion, Roles
 from chassisfmu.modelling.variables import (
@@ -44,9 +42,6 @@ from chassisfmu.modelling.variables import (
     State,
     Table,
 )
-
-if TYPE_CHECKING:
-    from chassisfmu.fmi.python.model import Model
 
 __all__ = [
     "Breakpoints",
@@ -89,10 +84,3 @@ __all__ = [
     "tanh",
     "where",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """`Model` is a pythonfmu slave too, so it lives above the tracer, which itself needs this language."""
-    if name != "Model":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module("chassisfmu.fmi.python.model").Model
