@@ -138,3 +138,11 @@ def test_an_opened_model_stays_as_its_file_was(tmp_path):
     assert [simulate(fmu, 0, outputs=["Mb"])["Mb"][0] for fmu in (opened, sent)] == [1111, 1111]
     with pytest.raises(InputError, match="a worker cannot compile your own model Own"):
         chassisfmu.linearise(sent)
+
+
+def test_a_renamed_sensor_compiles_nothing(tmp_path, monkeypatch):
+    path = write_example(tmp_path)
+    expected = simulate(path, 0.1, speed=20)["sensor.seat.az"]
+    path.write_text(path.read_text().replace("[sensor.seat]", "[sensor.cushion]"))
+    monkeypatch.setattr(subprocess, "run", None)
+    assert np.array_equal(simulate(path, 0.1, speed=20)["sensor.cushion.az"], expected)
