@@ -62,7 +62,9 @@ def test_a_folder_imports_only_from_those_below_it(imports):
         if folders[other] != folder and HEIGHTS[folders[other]] >= HEIGHTS[folder]
     ]
     # A model is a pythonfmu slave too.
-    assert sorted(upwards) == [f"chassisfmu.modelling.model imports chassisfmu.fmi.python.{m}" for m in ("in_process", "slave")]
+    assert sorted(upwards) == [
+        f"chassisfmu.modelling.model imports chassisfmu.fmi.python.{m}" for m in ("in_process", "slave")
+    ]
 
 
 def test_every_top_level_name_is_there_and_documents_itself():
