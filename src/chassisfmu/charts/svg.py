@@ -44,15 +44,14 @@ def svg(panels: Sequence[Panel], width: float = WIDTH, least_columns: int = 1) -
 def _panel(panel: Panel, outer_width: float) -> Iterator[str]:
     chart, width, bottom = panel.chart, outer_width - _LEFT - _RIGHT, _ROW_HEIGHT - _TOP - _BOTTOM
     legend, top = _legend(panel, width)
-    is_logarithmic = chart.x == FREQUENCY
+    is_logarithmic = chart.x == FREQUENCY and any(len(x) > 1 for x, _, _ in panel.lines)
     lines = [(np.log10(x) if is_logarithmic else x, y, style) for x, y, style in panel.lines]
     xs, ys = (np.concatenate([[], *(line[part] for line in lines)]) for part in (0, 1))
     is_drawn = np.isfinite(xs) & np.isfinite(ys)
-    xs, ys = xs[is_drawn], ys[is_drawn]
     if chart.is_to_scale:
         xs, ys = _to_scale(xs, ys, width, bottom - top)
-    x_axis = _logarithmic(xs) if is_logarithmic and len(set(xs[:9])) > 1 else _linear(xs, False, panel.span)
-    y_axis = _linear(ys, chart.from_zero)
+    x_axis = _logarithmic(xs[np.isfinite(xs)]) if is_logarithmic else _linear(xs[is_drawn], False, panel.span)
+    y_axis = _linear(ys[is_drawn], chart.from_zero)
 
     yield _text(0, -8, chart.title, 'text-anchor="start" font-weight="bold"')
     yield from legend
@@ -97,7 +96,7 @@ def _line(x: np.ndarray, y: np.ndarray, style: Style) -> Iterator[str]:
     points = np.column_stack([x, y]).round(1)
     is_drawn = np.isfinite(points).all(axis=1)
     if style.width:
-        is_new = np.diff(points, axis=0, prepend=np.nan).any(axis=1)
+        is_new = np.append(True, (points[1:] != points[:-1]).any(axis=1))
         pieces = np.split(np.arange(len(points)), np.flatnonzero(~is_drawn))
         pieces = [points[piece[is_drawn[piece] & is_new[piece]]].ravel().tolist() for piece in pieces]
         path = "".join(f"M{' '.join(map(str, piece))}" for piece in pieces if piece)
