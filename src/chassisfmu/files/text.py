@@ -97,8 +97,9 @@ def _separator(lines: list[str]) -> str:
         return best
     # Tabs that line columns up by eye differ in number from row to row, and stand for no empty cell.
     numeric = [line for line in lines if all(map(looks_numeric, line.split()))]
-    by_eye = len({len(line.split()) for line in numeric}) == 1 < len({line.count("\t") for line in numeric})
-    return SPACES if by_eye else "\t"
+    has_equal_widths = len({len(line.split()) for line in numeric}) == 1
+    has_unequal_tabs = len({line.count("\t") for line in numeric}) > 1
+    return SPACES if has_equal_widths and has_unequal_tabs else "\t"
 
 
 def _titles(line: str, width: int) -> list[str]:

@@ -102,7 +102,8 @@ def same(one: Any, other: Any) -> bool:
     if one is other:
         return True
     kind: type = type(one)
-    if kind is not type(other):
+    other_kind: type = type(other)
+    if kind is not other_kind:
         return False
     if kind is float or kind is np.float64:
         return one == other and (one != 0 or math.copysign(1, one) == math.copysign(1, other))
