@@ -70,7 +70,7 @@ def survey(
     roles.need("a survey")
     held_speed = speed if speed_setting(opened.interface) else None
     tests: _Tests = {"linear": lambda: linearise(opened, values, speed=held_speed)}
-    car = VehicleUnderTest(opened, parameters=values, remarks=[])
+    car = VehicleUnderTest(opened, parameters=values, remarks=[], has_many_tests=True)
     if roles.has(*RIDE_ROLES) and roles.among("road_height", "road_depth"):
         tests["ride"] = lambda: manoeuvres.ride(car, surface, speed)
     if roles.has(*STEERING_ROLES):

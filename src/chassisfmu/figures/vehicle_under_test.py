@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome, RangeLeft
+from chassisfmu.engine.program import ModelProgram
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.rollout import rollout
 from chassisfmu.engine.sources import Source, open_with_parameters
@@ -39,18 +40,23 @@ class VehicleUnderTest:
         model: ModelChoice | None = None,
         parameters: Mapping[str, object] | None = None,
         remarks: list[str] | None = None,
+        has_many_tests: bool = False,
     ) -> None:
         self.fmu, self.parameters = open_with_parameters(source, model, parameters)
         self._model = self.fmu.program.interface
         self.roles = self.fmu.roles
         self._remarks = remarks
+        # With an idle driver the car coasts a third slower. Over many tests, that spares compiling it without one.
+        takes_driver = isinstance(self.fmu.program, ModelProgram) and "driver.drives" not in self.fmu
+        keeps_driver = has_many_tests and takes_driver and self.roles.has(*PEDAL_ROLES)
+        self._coasting: dict[str, object] = {"driver.drives": False} if keeps_driver else {}
         self._fixed: dict[str, np.ndarray] = {}
 
     def fixed(self, *roles: str) -> list[np.ndarray]:
         """Return the values that these roles have at the start, each as an array."""
         names = [self.roles[role] for role in roles]
         if unread := [name for name in names if name not in self._fixed]:
-            self._fixed |= zip(unread, initial_values(self.fmu, self.parameters, unread), strict=True)
+            self._fixed |= zip(unread, initial_values(self.fmu, self._coasting | self.parameters, unread), strict=True)
         return [self._fixed[name] for name in names]
 
     def steering_ratio(self) -> float:
@@ -84,7 +90,7 @@ class VehicleUnderTest:
         self, duration: float, inputs: object, recorded: Iterable[str], speed: float, step: float = _SAMPLE_TIME
     ) -> Result:
         """Start at this speed, and leave the pedals alone. A model whose speed is an input keeps it."""
-        setting, parameters = speed_setting(self._model), self._without_speed()
+        setting, parameters = speed_setting(self._model), self._coasting | self._without_speed()
         if setting:
             parameters[setting.name] = speed
         elif speed:
