@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # The language is imported where it is needed, since a run from the cache starts faster without it.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Layout:
     interface: ModelInterface  # without the breakpoints, whose number varies from table to table
     choices: dict[str, Any]  # the options and whole numbers that shape the code
@@ -27,12 +27,18 @@ class Layout:
     first_starts: np.ndarray  # by value reference
     places: dict[str, tuple[Any, Any]]  # for each name, its value references and their positions in its flat values
 
+    def __post_init__(self) -> None:
+        # From one case to the next, most values are the very same objects.
+        self._last: tuple[list[Any], np.ndarray] = [None] * len(self.places), self.first_starts
+
     def starts(self, configured: Mapping[str, Any]) -> np.ndarray:
         """Return each variable's start by value reference. The road's and the driver's keep their defaults."""
-        starts = self.first_starts.copy()
-        for name, (references, positions) in self.places.items():
-            if (value := configured.get(name)) is not None:
+        last_values, last_starts = self._last
+        values, starts = [configured.get(name) for name in self.places], last_starts.copy()
+        for value, last, (references, positions) in zip(values, last_values, self.places.values(), strict=True):
+            if value is not last and value is not None:
                 starts[references] = value if positions is None else np.asarray(value, float).take(positions)
+        self._last = values, starts.copy()
         return starts
 
     def fits(self, configured: Mapping[str, Any]) -> bool:

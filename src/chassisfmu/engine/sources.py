@@ -3,6 +3,8 @@
 import os
 import warnings
 from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard, TypeVar, Union
 
@@ -114,6 +116,8 @@ def _from_python(source: "type[Model] | Configuration", model: str | None) -> Fm
         source = configure(source)
     if not isinstance(source, Configuration):
         raise InputError(f"{source!r:.60} names no model; give a model's name or class, or an .fmu, .toml or .py file")
+    # The caller may go on to change its lists.
+    source = replace(source, values={n: deepcopy(v) if isinstance(v, list) else v for n, v in source.values.items()})
     has_own_part = any(isinstance(value, type) for value in source.values.values())
     if MODELS.get(source.name) is source.model and not has_own_part:
         return from_configuration(source, is_shipped=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from chassisfmu import cache
 from chassisfmu.engine.fmu import Fmu, from_configuration
 from chassisfmu.engine.guards import Guards
-from chassisfmu.engine.program import ModelProgram, cache_key
+from chassisfmu.engine.program import ModelProgram, cache_key, program_of
 from chassisfmu.engine.values import Values
 from chassisfmu.errors import InputError
 from chassisfmu.fmi.model_choice import ModelChoice, is_host
@@ -44,6 +44,7 @@ class OpenedVehicle:
     car: str  # the name of the shipped model
     host: "type[Model] | None"  # a model of the user's that holds that car
     _loaded: "Vehicle | None" = field(default=None, repr=False)
+    _other_layouts: list[ModelProgram] = field(default_factory=list, repr=False)  # that `varied` has met
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_loaded": None}
@@ -66,12 +67,12 @@ class OpenedVehicle:
     def varied(self, overrides: Overrides) -> tuple[Fmu, list[str]]:
         """Return the model with more values changed, and the warnings that those add. It fills no cache."""
         vehicle = self.loaded.varied(overrides, self.car)
-        configuration, program = _configuration(vehicle, self.host or self.car), self.fmu.program
-        assert isinstance(program, ModelProgram)
-        if program.layout.fits(configuration.values):
-            fmu = Fmu(program, Values(configuration.values))
-        else:
-            fmu = from_configuration(configuration, is_shipped=self.host is None)
+        configuration = _configuration(vehicle, self.host or self.car)
+        programs = [cast(ModelProgram, self.fmu.program), *self._other_layouts]
+        program = next((known for known in programs if known.layout.fits(configuration.values)), None)
+        if program is None:
+            self._other_layouts.append(program := program_of(configuration, is_shipped=self.host is None))
+        fmu = Fmu(program, Values(configuration.values))
         known = {warning.partition(": ")[2] for warning in self.warnings}  # without the path, which may be relative
         return fmu, [warning for warning in vehicle.warnings if warning.partition(": ")[2] not in known]
 

@@ -1,5 +1,6 @@
 """Where compiled code expects its tables. It imports no CasADi, since a run from the cache packs tables too."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,11 @@ class Slice:
             coordinate, points = self.fixed[dimension], values[self.axes[dimension]]
             if coordinate is None:
                 continue
+            if len(points) == 1:
+                array = array.squeeze(dimension)
+                continue
             planes = np.moveaxis(array, dimension, 0)
-            if len(points) == 1 or coordinate in points:
+            if coordinate in points:
                 array = planes[np.abs(points - coordinate).argmin()]
             else:
                 i = np.clip(np.searchsorted(points, coordinate) - 1, 0, len(points) - 2)
@@ -56,14 +60,15 @@ class TableStore:
         """Return T and N. N has an axis's first and last position in T, and a slice's origin and strides."""
         parts = [np.ones(1)]  # lets a runtime check the byte order
         numbers: list[int] = []
+        offset = 0
         for item in self._positions:
-            offset = sum(map(len, parts))
+            offset += len(parts[-1])
             if isinstance(item, str):
                 parts.append(values[item])
                 numbers += [offset, offset + len(values[item]) - 1]
             else:
                 array = np.ascontiguousarray(item.cut(values))
                 parts.append(array.ravel())
-                strides = [int(np.prod(array.shape[i + 1 :])) * (array.shape[i] > 1) for i in range(array.ndim - 1)]
+                strides = [math.prod(array.shape[i + 1 :]) * (array.shape[i] > 1) for i in range(array.ndim - 1)]
                 numbers += [offset, *strides]
         return np.concatenate(parts).astype("<f8", copy=False), numbers
