@@ -5,16 +5,18 @@ from typing import ClassVar
 
 import numpy as np
 
-from chassisfmu.modelling import Constant, Input, Output, Part, Scalar, atan2, sqrt, where
+from chassisfmu.modelling import Constant, Input, Output, Parameter, Part, Scalar, State, atan2, sqrt, where
 from chassisfmu.models.parts.branch import Branch, Free, Movement, movement
 from chassisfmu.models.parts.contact import ContactByAxis
+from chassisfmu.models.parts.friction import dahl_rate
 from chassisfmu.models.parts.upright_map import COUPLED, INDEPENDENT, MapForm, channel_variables
 from chassisfmu.models.parts.vectors import cross, vector
 from chassisfmu.models.parts.wheel import BASE, ROAD_INPUTS, TRAVEL, Upright, Wheel
 
 # Where each part of a pose stands in it.
-_CENTRE, _ANGLES, _SPRING, _DAMPER, _MASS = slice(3), slice(3, 6), 6, 7, slice(8, 11)
+_CENTRE, _ANGLES, _SPRING, _DAMPER, _MASS, _TWIST = slice(3), slice(3, 6), 6, 7, slice(8, 11), 11
 _OTHER = TRAVEL + 1
+_LEAF_PRESLIDING = 2e-3  # m
 
 
 def _steer_map(form: MapForm) -> Constant:
@@ -121,8 +123,12 @@ class CoupledWheel(LinkedWheel):
 
     MapSteer = _steer_map(form)
     MapPose = _pose_map(form)
+    BeamTorsionRate = Parameter("N.m/rad", "Torsional rate of a twist beam", min=0)
+    LeafFriction = Parameter("N", "Dry friction of one leaf spring", min=0)
     HousingShare = Constant("1", "1 where the axle's housing reacts the drive torque, and 0 where the body does")
     ShaftShare = Constant("1", "The propeller shaft's torque between body and housing, per drive torque")
+
+    leaf_friction_used = State("1", "Share of the friction that resists compression", output=False)
 
     to_other = Output("1", "What this wheel adds to the equations of both travels", shape=(2, BASE + 3), internal=True)
 
@@ -132,7 +138,12 @@ class CoupledWheel(LinkedWheel):
     def free_travel(self, branch: Branch, upright: Upright) -> Free:
         self._add_springs(branch)
         branch.add_point(upright.centre, force=self.contact.force[:])
-        branch.add_point(self._movement()[0].part(_MASS).moved(self.design_centre()), self.WhlMass)
+        pose = self._movement()[0]
+        branch.add_point(pose.part(_MASS).moved(self.design_centre()), self.WhlMass)
+        branch.add_strut(self.BeamTorsionRate / 2 * pose.value[_TWIST], pose.jacobian[_TWIST])
+        branch.add_strut(self.LeafFriction * self.leaf_friction_used, pose.jacobian[_SPRING])
+        rubbing = (self.LeafFriction > 0) * pose.rate[_SPRING]
+        self.der.leaf_friction_used = dahl_rate(self.leaf_friction_used, rubbing, _LEAF_PRESLIDING)
         on_housing = self.contact.drive_moment[:] * self.HousingShare - vector(self.DrvTrq * self.ShaftShare, 0, 0)
         branch.add_torque_between(on_housing, upright.turning * [0, 1, 1])  # The rack does not turn the housing.
 

@@ -18,6 +18,7 @@ from chassisfmu.modelling import (
     where,
 )
 from chassisfmu.models.parts.branch import BODY, Free
+from chassisfmu.models.parts.friction import dahl_rate
 from chassisfmu.models.parts.vectors import vector
 from chassisfmu.models.parts.wheel import BASE, RACK
 
@@ -25,7 +26,7 @@ STEERING_INPUTS = ("SteeringWheelAngle", "SteeringWheelTorque", "SteerByTorque",
 
 # An angle that is imposed has no rate of its own, so a state follows it, critically damped.
 _FOLLOWING = 150.0  # rad/s
-_PRESLIDING = 1e-4  # m, over which friction builds up, by Dahl's law
+_PRESLIDING = 1e-4  # m
 _END_STOP = 300.0  # rad/s, of the rack on its critically damped stop
 
 
@@ -120,8 +121,7 @@ class Steering(Model):
 
         self.der.rack_place, self.der.wheel_angle = self.rack_rate, self.wheel_rate
         self.der.rack_rate = where(is_imposed, _following(stopped, self.rack_place, self.rack_rate), acceleration)
-        sliding = self.rack_rate - abs(self.rack_rate) * self.friction_used
-        self.der.friction_used = (self.RackFriction > 0) / _PRESLIDING * sliding
+        self.der.friction_used = dahl_rate(self.friction_used, (self.RackFriction > 0) * self.rack_rate, _PRESLIDING)
         self.der.wheel_rate = where(
             by_torque & ~is_rigid,
             (self.SteeringWheelTorque - column) / self.SteeringWheelInertia,

@@ -67,5 +67,5 @@ def _form(is_coupled: bool, channels: tuple[str, ...]) -> MapForm:
 
 _CHANNELS = ("centre_dx", "centre_dy", "lean_sine", "pitch", "spring_travel", "damper_travel")
 INDEPENDENT = _form(False, _CHANNELS)
-# Half of a solid axle's mass lies inboard of each wheel.
-COUPLED = _form(True, (*_CHANNELS, "mass_dx", "mass_dy", "mass_dz"))
+# Half of a solid axle's mass lies inboard of each wheel. The twist is a twist beam's.
+COUPLED = _form(True, (*_CHANNELS, "mass_dx", "mass_dy", "mass_dz", "twist"))
