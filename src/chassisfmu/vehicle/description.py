@@ -45,6 +45,15 @@ class Axle(ReadByField):
     def wheels(self) -> int:
         return self.given.wheels
 
+    @property
+    def is_solid(self) -> bool:
+        return self.mechanism.type == "solid" if self.mechanism else self.given.solid is not None
+
+    @property
+    def is_coupled(self) -> bool:
+        """Whether one wheel's travel moves the other."""
+        return self.is_solid or bool(self.mechanism and self.mechanism.is_coupled)
+
     def need(self, key: str) -> float:
         return _need(self.given, key, self.place)
 

@@ -34,6 +34,8 @@ class Configurations(Mapping[str, Configuration]):
             if only in (None, name):
                 with remarks.at("axle"):
                     self._configure(name, source.derive(description, self.shared))
+        if coupled := [axle.place for axle in description.axles if axle.is_coupled]:
+            self.leave_out(_SUSPENSION, f"its wheels travel each alone, unlike those of {coupled[0]}")
 
     def __getitem__(self, name: str) -> Configuration:
         if name in self._unfinished:

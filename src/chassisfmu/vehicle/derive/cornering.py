@@ -28,7 +28,7 @@ CRUISING_SPEED = 100 / 3.6
 _WINDOW = 5  # samples
 _SAMPLES: Vector = np.arange(-159.0, 160.0, 2.0) * RATE_TRAVEL / _WINDOW
 _SMALL_STEER = 0.02  # rad
-_HELD = ("X", "Y", "psi", "vx", "r", "friction_used")
+_HELD = ("X", "Y", "psi", "vx", "r", "friction_used", "leaf_friction_used")
 _NOT_NEEDED = ("Ixx", "Iyy", "Izz", "WhlMass", "WhlInertia")  # Steady cornering is found without these.
 _DIFFERENCE = 1e-5  # of a state's nominal
 _CONVERGED = 1e-4
@@ -134,7 +134,7 @@ def _linear_about_straight_running(car: Configuration) -> tuple[dict[str, float]
     from scipy.optimize import root  # slow to import
 
     evaluator = evaluator_for(car)
-    states = [state for state in evaluator.interface.states if state.name not in _HELD]
+    states = [state for state in evaluator.interface.states if state.name.partition("[")[0] not in _HELD]
     names = [*(state.name for state in states), "torque", "steer", "r"]
     nominals = np.array([*(state.nominal for state in states), _NOMINAL_TORQUE, _NOMINAL_STEER, 0.1])
     steady = [f"der({name})" for name in (*(state.name for state in states), "vx", "r")]

@@ -57,6 +57,8 @@ def design_figures(described: Description, models: Configurations) -> list[Desig
     figures = []
     for number, axle, rate in _by_axle(vehicle, rates):
         figures += _worked_out(_axle_rules(vehicle, axle, rate), number)
+        if axle and rate:
+            figures += _worked_out(_roll_rules(axle, rate, described), number)
         if rate and sags:
             figures.append(DesignFigure("Sag from the design position", rate.travel * 1e3, "mm", number))
         if car and axle and rate:
@@ -144,10 +146,18 @@ def _axle_rules(vehicle: Description, axle: Axle | None, rates: Rates | None) ->
     yield "Damping ratio", "", lambda: ratio(rates.damping)
     yield "Damping ratio in bump", "", lambda: ratio(rates.bump_damping)
     yield "Damping ratio in rebound", "", lambda: ratio(rates.rebound_damping)
-    if axle:
-        yield "Roll stiffness", "N m/deg", lambda: _roll_stiffness(axle, rates) * _PER_DEGREE
     yield "Camber gain", "deg/m", lambda: rates.camber_slope / _PER_DEGREE
     yield "Bump steer (toe-in)", "deg/m", lambda: rates.toe_slope / _PER_DEGREE
+
+
+def _roll_rules(axle: Axle, rates: Rates, described: Description) -> Iterator[_FigureRule]:
+    def stiffness() -> float:
+        spring = (
+            rig.rate_in_roll(described, described.axles[axle.number - 1], rates) if described.axles else rates.spring
+        )
+        return _roll_stiffness(axle, rates._replace(spring=spring))
+
+    yield "Roll stiffness", "N m/deg", lambda: stiffness() * _PER_DEGREE
 
 
 def _full_vehicle_rules(

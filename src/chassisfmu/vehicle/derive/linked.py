@@ -1,18 +1,22 @@
 """FullVehicle's values where a rack steers it, and its wheels follow smooth maps."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from chassisfmu.errors import InputError
 from chassisfmu.models.parts.steering import Steering
 from chassisfmu.models.parts.upright_map import COUPLED, INDEPENDENT
+from chassisfmu.models.parts.wheel_path import PATH_DEGREE
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curves.curve import overlap
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.derive.tires import tire_value
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.linkages.from_curves import CurveKinematics, Kingpin
+from chassisfmu.vehicle.linkages.from_data_sheet import SolidKinematics
 from chassisfmu.vehicle.linkages.maps import AxleMaps, Kinematics, fitted
 from chassisfmu.vehicle.steps import step
 
@@ -27,18 +31,22 @@ _OF_THE_STEERING = {
 }
 OVERRULED_KEYS = {
     **{name: (f"steering.{key}",) for name, key in _OF_THE_STEERING.items()},
+    "BeamTorsionRate": ("axle.*.hardpoints.torsion_rate",),
+    "LeafFriction": ("axle.*.solid.leaf_friction",),
+    "ShaftShare": ("axle.*.final_drive_ratio",),
     "AssistTorque": ("steering.assist",),
-    "kinematics=tables": ("steering", "axle.*.kingpin"),
+    "kinematics=tables": ("steering", "axle.*.kingpin", "axle.*.solid"),
 }
 _USUAL_LOCK = math.radians(35)
 _USUAL_TRAVEL, _PAST_A_STOP = 0.1, 0.025  # m
 _STEER_INERTIA = 0.7  # of a wheel with its upright about an upright axis, per its spin inertia
+_USUAL_SPREAD = math.sqrt(2 / 3)  # a solid axle's radius of gyration per half track
 _WELL_FITTED = math.radians(0.02), 2e-4  # rad, m
 _STOP_ALLOWANCE = 1.02  # by which a rack may press into its stop before it leaves the maps
 
 
 def is_linked(vehicle: Description) -> bool:
-    return vehicle.steering is not None or any(axle.mechanism or axle.given.kingpin for axle in vehicle.axles)
+    return vehicle.steering is not None or any(a.mechanism or a.given.kingpin or a.is_solid for a in vehicle.axles)
 
 
 def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
@@ -60,7 +68,21 @@ def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
                 f"the smooth maps of {axle.place} are within {math.degrees(each.angle_error):.2f} deg and "
                 f"{each.length_error * 1e3:.1f} mm of its {'linkage' if axle.mechanism else 'curves'} up to their ends"
             )
+    if maps[0].form is COUPLED:
+        found |= _coupling(vehicle.axles, assumptions)
     return found | _steering(vehicle, maps[0], assumptions)
+
+
+def _coupling(axles: Sequence[Axle], assumptions: list[str]) -> dict[str, object]:
+    for axle in axles:
+        if axle.is_solid and axle.given.roll_inertia is None:
+            assumptions.append(f"no {axle.place}.roll_inertia given, so half of its mass is spread along it")
+    return {
+        "BeamTorsionRate": [(axle.given.hardpoints and axle.given.hardpoints.torsion_rate) or 0.0 for axle in axles],
+        "LeafFriction": [axle.given.solid.leaf_friction if axle.given.solid else 0.0 for axle in axles],
+        "HousingShare": [float(axle.is_solid) for axle in axles],
+        "ShaftShare": [1 / (axle.given.final_drive_ratio or math.inf) for axle in axles],
+    }
 
 
 def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> dict[str, object]:
@@ -87,18 +109,42 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
 
 
 def maps_of(vehicle: Description, axle: Axle) -> AxleMaps:
-    is_coupled = any(each.mechanism and each.mechanism.is_coupled for each in vehicle.axles)
-    return _fitted(kinematics_of(vehicle, axle), is_coupled)
+    is_coupled = any(each.is_coupled for each in vehicle.axles)
+    return _fitted(kinematics_of(vehicle, axle), is_coupled, _mass_inboard(axle), axle.given.track or 0.0)
+
+
+def _mass_inboard(axle: Axle) -> float:
+    """Return the share of the track by which two point masses lie inboard, that have a solid axle's inertia."""
+    if not axle.is_solid:
+        return 0.0
+    inertia, mass = axle.given.roll_inertia, axle.given.unsprung_mass
+    spread = math.sqrt(2 * inertia / mass) / axle.need("track") if inertia and mass else _USUAL_SPREAD
+    return (1 - spread) / 2
 
 
 @step
-def _fitted(kinematics: Kinematics, is_coupled: bool) -> AxleMaps:
-    return fitted(kinematics, COUPLED if is_coupled else INDEPENDENT)
+def _fitted(kinematics: Kinematics, is_coupled: bool, mass_inboard: float, track: float) -> AxleMaps:
+    return fitted(kinematics, COUPLED if is_coupled else INDEPENDENT, mass_inboard, track)
 
 
 def kinematics_of(vehicle: Description, axle: Axle) -> Kinematics:
     """Return where the axle puts its wheels, from its hardpoints or else from its curves."""
-    return axle.mechanism or _from_curves(vehicle.design or vehicle, axle.number)
+    return axle.mechanism or (_from_data_sheet if axle.is_solid else _from_curves)(
+        vehicle.design or vehicle, axle.number
+    )
+
+
+@step
+def _from_data_sheet(vehicle: Description, number: int) -> Kinematics:
+    axle, bounce = vehicle.axles[number - 1], _from_curves(vehicle, number)
+    given, none = axle.given.solid, np.zeros(PATH_DEGREE)
+    assert given
+    # Its housing reacts both torques, so either anti-effect sets the one path that it has.
+    ahead = bounce.path["centre_dx" if bounce.path["centre_dx"].any() else "patch_dx"]
+    path = {"centre_dx": ahead, "patch_dx": ahead, "centre_dy": none, "patch_dy": none}
+    tracks = axle.need("track"), given.spring_track, given.damper_track or given.spring_track
+    depth = bounce.radius - axle.need("roll_centre_height")
+    return SolidKinematics(replace(bounce, path=path), *tracks, depth, given.roll_steer * (-1 if number == 1 else 1))
 
 
 @step

@@ -5,6 +5,7 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.derive import linked
+from chassisfmu.vehicle.derive.rates import Rates
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.linkages.maps import AxleMaps, Kinematics
 from chassisfmu.vehicle.linkages.poses import Poses
@@ -53,11 +54,23 @@ def path_slopes(vehicle: Description, axle: Axle, travel: float) -> dict[str, fl
     bounce, roll = maps.poses(travel + nudges, travel + nudges, 0), maps.poses(travel + nudges, travel - nudges, 0)
     radius = axle.need_tire("radius")
     paths = {
-        "PathCentreX": bounce.centre[:, 0, 0],
+        # A solid axle's housing reacts the drive torque, so driving acts along the patch's path too.
+        "PathCentreX": (_patch(maps, bounce, radius) if axle.is_solid else bounce.centre)[:, 0, 0],
         "PathPatchX": _patch(maps, bounce, radius)[:, 0, 0],
         "PathPatchY": _patch(maps, roll, radius)[:, 0, 1],
     }
     return {name: float(np.diff(path)[0]) / (2 * _NUDGE) for name, path in paths.items()}
+
+
+def rate_in_roll(vehicle: Description, axle: Axle, rates: Rates) -> float:
+    """Return a wheel's rate without the bar, where the other wheel moves the other way."""
+    if not axle.is_coupled:
+        return rates.spring
+    maps, nudges = linked.maps_of(vehicle, axle), _NUDGE * np.array([-1, 1])
+    roll = maps.channel_values(rates.travel + nudges, rates.travel - nudges, 0)
+    spring, twist = (np.diff(roll[name][:, 0])[0] / (2 * _NUDGE) for name in ("spring_travel", "twist"))
+    torsion_rate = (axle.given.hardpoints and axle.given.hardpoints.torsion_rate) or 0.0
+    return float(rates.spring * spring**2 + torsion_rate * twist**2 / 2)
 
 
 def _patch(source: Kinematics | AxleMaps, poses: Poses, radius: float) -> Vector:

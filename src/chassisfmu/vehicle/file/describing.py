@@ -16,7 +16,7 @@ from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.description import Axle, Description
-from chassisfmu.vehicle.file import weight
+from chassisfmu.vehicle.file import solid_axles, weight
 from chassisfmu.vehicle.linkages import axles as linkage_axles
 from chassisfmu.vehicle.linkages import rig
 from chassisfmu.vehicle.memo import read_entry
@@ -39,6 +39,9 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     _check_positions(vehicle, remarks)
     linkage_axles.check_directions(axles, remarks)
     _check_steering(vehicle, remarks)
+    for axle in axles:
+        for key, cause in solid_axles.problems(axle):
+            remarks.problem(f"{axle.place}.{key}", cause)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)

@@ -56,7 +56,8 @@ class AxleMaps:
         centre = np.stack([values[f"centre_d{axis}"] for axis in "xyz"], axis=-1)
         rotation = attitude(np.arcsin(values["steer_sine"]), np.arcsin(values["lean_sine"]), values["pitch"])
         lengths = self.spring_length(values["spring_travel"]), self.damper_length(values["damper_travel"])
-        return Poses(centre, rotation, *lengths, np.zeros(len(centre)), centre.mean(axis=1))
+        twist = values.get("twist", 0 * values["pitch"])[:, 0]
+        return Poses(centre, rotation, *lengths, twist, centre.mean(axis=1))
 
 
 def attitude(steer: Vector, lean: Vector, pitch: Vector) -> Vector:
@@ -94,6 +95,7 @@ def fitted(kinematics: Kinematics, form: MapForm, mass_inboard: float = 0.0, tra
         "pitch": np.arctan2(-rotation[..., 2, 0], rotation[..., 2, 2]),
         **{f"{part}_travel": travel for part, travel in travels.items()},
         **{f"mass_d{axis}": (centre + mass_inboard * across)[..., i] for i, axis in enumerate("xyz")},
+        "twist": np.column_stack([poses.twist, poses.twist]),
     }
     wanted = np.stack([targets[name] for name in form.channels], axis=1)
 
@@ -110,6 +112,7 @@ def fitted(kinematics: Kinematics, form: MapForm, mass_inboard: float = 0.0, tra
 
     errors = dict(zip(form.channels, np.abs(found - wanted).max(axis=(0, 2)), strict=True))
     angles = errors.pop("lean_sine"), errors.pop("pitch"), np.abs(np.arcsin(steer_sine[:, 0]) - poses.steer).max()
+    errors.pop("twist", None)
     ends, springs = (kinematics.travel_ends, kinematics.rack_end), (lengths["spring"], lengths["damper"])
     return AxleMaps(form, steer[:, 0], channels, *ends, *springs, max(angles), max(errors.values()))
 

@@ -13,7 +13,7 @@ COORDINATES = ("x", "y", "z")
 MAX_COORDINATE = 100.0  # m
 MAX_HARDPOINTS = 64
 
-SuspensionType = Literal["double_wishbone", "macpherson", "multi_link", "trailing_arm"]  # , "twist_beam", "solid"]
+SuspensionType = Literal["double_wishbone", "macpherson", "multi_link", "trailing_arm", "twist_beam", "solid"]
 
 Coordinate = float | str | None  # a bare number, a text with a unit, or None where the table gives it
 _HOW_TO_WRITE = 'must be three numbers, like [0, -780, "12 in"], or some of them, like { z = 310 }'

@@ -13,6 +13,7 @@ from pydantic import (
 from chassisfmu.modelling import Names
 from chassisfmu.models.parts.loads import MAX_LOADS
 from chassisfmu.models.parts.suspension import Suspension
+from chassisfmu.vehicle.schema.axles import SolidEntry
 from chassisfmu.vehicle.schema.hardpoints import HardpointsSection
 from chassisfmu.vehicle.schema.quantities import (
     AntiEffect,
@@ -52,6 +53,8 @@ class AxleSection(Section, ReadByField):
     drive_share: Fraction | None = None
     brake_share: Fraction | None = None
     unsprung_mass: Annotated[float, in_range("kg", 0, 1e5)] | None = None
+    roll_inertia: Inertia | None = None
+    final_drive_ratio: Annotated[float, in_range("", 0.5, 100)] | None = None
     sprung_load: Force | None = None
     downforce_area: Annotated[float, in_range("m2", -100, 100)] = 0.0
     spring: SpringEntry | None = None
@@ -60,6 +63,7 @@ class AxleSection(Section, ReadByField):
     rebound_stop: StopEntry | None = None
     anti_roll_bar: BarEntry | None = None
     hardpoints: HardpointsSection | None = None
+    solid: SolidEntry | None = None
     kinematics: KinematicsEntry | None = None
     wheel_path: PathEntry | None = None
     roll_centre_height: Annotated[float, in_range("m", -2, 2)] | None = None
@@ -76,7 +80,7 @@ class AxleSection(Section, ReadByField):
 
     @property
     def has_path(self) -> bool:
-        return self.hardpoints is not None or not self.model_fields_set.isdisjoint(PATH_KEYS)
+        return bool(self.hardpoints or self.solid) or not self.model_fields_set.isdisjoint(PATH_KEYS)
 
 
 _FORCE_KEYS = [

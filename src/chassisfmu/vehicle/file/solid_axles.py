@@ -1,0 +1,30 @@
+"""What the keys of a solid axle must agree on."""
+
+from collections.abc import Iterator
+
+from chassisfmu.vehicle.description import Axle
+
+_WIDER_THAN_THE_TRACK = 1.3  # The wheels' own inertia adds a little.
+
+
+def problems(axle: Axle) -> Iterator[tuple[str, str]]:
+    """Yield the key and the cause of each."""
+    given = axle.given
+    if given.hardpoints and not axle.mechanism:
+        return  # Their own problem is reported.
+    if not axle.is_solid:
+        yield from (
+            (key, "belongs to a solid axle") for key in ("roll_inertia", "final_drive_ratio") if getattr(given, key)
+        )
+    at_the_wheels = (given.unsprung_mass or 0) * (given.track or 0) ** 2 / 2
+    if (given.roll_inertia or 0) > at_the_wheels * _WIDER_THAN_THE_TRACK > 0:
+        yield "roll_inertia", f"with all its mass at the wheels it would be only {at_the_wheels:.3g} kg m2"
+    if not given.solid:
+        return
+    for key in ("hardpoints", "wheel_path"):
+        if getattr(given, key):
+            yield "solid", f"stands in place of {key}; give one of them"
+    if given.roll_centre_height is None:
+        yield "solid", "needs the axle's roll_centre_height"
+    if len(keys := [key for key in ("anti_dive", "anti_lift", "anti_squat") if getattr(given, key) is not None]) > 1:
+        yield keys[0], f"on a solid axle it follows from {keys[1]}; give one of them"

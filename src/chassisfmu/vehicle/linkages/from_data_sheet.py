@@ -1,0 +1,56 @@
+"""The poses of a solid axle that has the numbers of a data sheet in place of hardpoints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chassisfmu.vehicle.curves.curve import Ends, Vector
+from chassisfmu.vehicle.linkages.from_curves import CurveKinematics
+from chassisfmu.vehicle.linkages.maps import attitude
+from chassisfmu.vehicle.linkages.poses import Poses
+
+_SIDES = np.array([-1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class SolidKinematics:
+    """It moves as `bounce` does at the mean travel, and then rolls and steers as one piece."""
+
+    bounce: CurveKinematics
+    track: float
+    spring_track: float
+    damper_track: float
+    roll_centre_depth: float  # below the axle's middle
+    steer_per_roll: float  # to the right, as the left wheel rises
+    is_coupled: bool = True
+
+    @property
+    def travel_ends(self) -> Ends:
+        return self.bounce.travel_ends
+
+    @property
+    def rack_end(self) -> float:
+        return self.bounce.rack_end
+
+    def poses(self, left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> Poses:
+        left, right, rack = np.broadcast_arrays(*np.atleast_1d(left, right, rack))
+        travel, heave = np.column_stack([left, right]), (left + right) / 2
+        level = self.bounce.poses(heave, heave, rack)
+        of_the_beam = travel - level.spring_length - heave[:, None]  # Steering lifts a wheel against the beam.
+        roll = np.arcsin((left - right) / self.track)
+        turn = attitude(self.steer_per_roll * roll, roll, 0 * roll)
+
+        design = np.outer(_SIDES, [0, self.track / 2, 0])
+        middle = level.centre.mean(axis=1, keepdims=True)
+        centre = np.einsum("nij,nsj->nsi", turn, design + level.centre - middle) + middle - design
+        centre[..., 1] += self.roll_centre_depth * np.sin(roll)[:, None]
+        centre[..., 2] = -travel
+        lengths = (-self._travel_at(track, of_the_beam) for track in (self.spring_track, self.damper_track))
+        return Poses(
+            centre, turn[:, None] @ level.rotation, next(lengths), next(lengths), 0 * roll, centre.mean(axis=1)
+        )
+
+    def _travel_at(self, track: float, at_wheels: Vector) -> Vector:
+        heave = at_wheels.mean(axis=1, keepdims=True)
+        return heave + (at_wheels - heave) * track / self.track
