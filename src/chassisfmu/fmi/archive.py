@@ -62,8 +62,8 @@ def files_for_runs(trace: Trace) -> dict[str, bytes]:
     guid = _braced(uuid.UUID(digest(trace.digest.encode(), c_source.data_source(trace, ""))))
     flags = [*_flags(trace), f"-DONLY_{instruction_set()}"]
 
-    def sources() -> Iterator[bytes]:
-        yield c_source.data_source(trace, guid)
+    def sources() -> Iterator[compiler.Source]:
+        yield compiler.Source(c_source.data_source(trace, guid))
         yield from c_source.model_source_in_parts(trace)
 
     library = trace.cached(

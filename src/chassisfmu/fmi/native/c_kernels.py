@@ -1,6 +1,7 @@
 """Kernels as C functions. In those that run at every step, a repeated part's copies share vector lanes."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
@@ -26,12 +27,22 @@ _HOT_KERNELS = (
 _MAX_INLINED_STATEMENTS = 250
 # A larger kernel that does not run at every step never repays the seconds that optimising it takes.
 _MAX_OPTIMISED_LENGTH = 60_000  # characters
+_MAX_OPTIMISED_START_LENGTH = 20_000  # of one that runs only once or a few times
 _FUNCTIONS = ("sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "tanh", "exp", "log", "floor", "fabs")
 
 
 class Function(NamedTuple):
     signature: str  # empty for one that each file has a copy of
     definition: str
+    needs_optimiser: bool = True  # for itself, or for the runtime's loops that it calls
+
+
+def _longest_optimised(kernel: str) -> float:
+    if kernel == "initial_tangent":
+        return 0
+    if kernel == "tangent" or kernel.endswith("_residuals"):
+        return _MAX_OPTIMISED_LENGTH
+    return _MAX_OPTIMISED_START_LENGTH if kernel in ("prepare", "initial") or kernel.startswith("settle") else math.inf
 
 
 def on_lanes(expression: str) -> str:
@@ -169,17 +180,17 @@ class CEmitter(Emitter):
             body.insert(0, "KERNEL_LOCALS;")
         listed, is_hot = ", ".join(parameters), kernel.name in self._hot
         signature = f"void {kernel.name}({listed})"
-        is_seldom_run = kernel.name in ("prepare", "initial", "tangent") or kernel.name.startswith("settle")
         if is_hot and self._has_lanes and kernel.name != "divide":
             names = ", ".join(["w", *kernel.inputs, *kernel.outputs])
             head = f"FOR_EACH_PROCESSOR({kernel.name}, ({listed}), ({names}))"
-        elif kernel.name == "initial_tangent" or (is_seldom_run and sum(map(len, body)) > _MAX_OPTIMISED_LENGTH):
+        elif sum(map(len, body)) > _longest_optimised(kernel.name):
             head = f"LINKED UNOPTIMISED {signature}"
         elif is_hot and len(body) <= _MAX_INLINED_STATEMENTS:
             head, signature = f"HOT {signature}", ""
         else:
             head = f"LINKED {signature}"
-        return Function(signature, "\n    ".join([f"\n{head} {{", *body]) + "\n}")
+        definition = "\n    ".join([f"\n{head} {{", *body]) + "\n}"
+        return Function(signature, definition, "UNOPTIMISED" not in head or kernel.carried > 0)
 
     def functions(self, parameter_count: int) -> Iterator[Function]:
         """Yield them all, each after those that it calls."""

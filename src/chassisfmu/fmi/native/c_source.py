@@ -6,6 +6,7 @@ from importlib import resources
 import numpy as np
 
 from chassisfmu.fmi.native.c_kernels import CEmitter
+from chassisfmu.fmi.native.compiler import Source
 from chassisfmu.tracing.kernels import Trace
 from chassisfmu.tracing.optimise.lanes import LANES
 from chassisfmu.tracing.solve.events import EVENT_KERNELS
@@ -33,17 +34,17 @@ def model_source(trace: Trace) -> bytes:
     return trace.cached("model.c", write)
 
 
-def model_source_in_parts(trace: Trace) -> Iterator[bytes]:
+def model_source_in_parts(trace: Trace) -> Iterator[Source]:
     """Yield the same code as several files, each as soon as it is written, so that they can compile side by side."""
     emitter = _emitter(trace)
     head, rest = ["#define IN_SEVERAL_FILES", *_head(trace, emitter)], []
-    for signature, definition in emitter.functions(len(trace.interface.parameters)):
-        if signature and len(definition) > _OWN_FILE_LENGTH:
-            yield "\n".join([*head, definition]).encode()
+    for signature, definition, needs_optimiser in emitter.functions(len(trace.interface.parameters)):
+        if signature and (len(definition) > _OWN_FILE_LENGTH or not needs_optimiser):
+            yield Source("\n".join([*head, definition]).encode(), needs_optimiser)
         elif signature:
             rest.append(definition)
         head.append(f"{signature};" if signature else definition)
-    yield "\n".join([*head, *rest, _RUNTIME]).encode()
+    yield Source("\n".join([*head, *rest, _RUNTIME]).encode())
 
 
 def _emitter(trace: Trace) -> CEmitter:

@@ -75,7 +75,9 @@ def case_library(
     ]
     headers = runtime_sources() | runtime_sources("case_runtime")
     return CaseLibrary(
-        compiler.compile_side_by_side(headers, ["\n".join(lines).encode()], _INSTRUCTIONS[instruction_set()]),
+        compiler.compile_side_by_side(
+            headers, [compiler.Source("\n".join(lines).encode())], _INSTRUCTIONS[instruction_set()]
+        ),
         {variable.reference: variable.limits for variable in interface.inputs},
         {variable.reference: variable.limits for variable in interface.parameters},
         watched,

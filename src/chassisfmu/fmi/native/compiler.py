@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from chassisfmu import cache, scratch
 from chassisfmu.errors import BuildError, InputError, suggestion
@@ -38,6 +39,13 @@ _FLAGS = [
     "-DFMI2_OVERRIDE_FUNCTION_PREFIX",
 ]
 _LINK_FLAGS = {".so": ["-Wl,-Bsymbolic", "-lm"], ".dll": [], ".dylib": []}
+# By whether a file needs the optimiser. Without it, Zig would add checks that need its own libraries.
+_LEVELS = {True: [], False: ["-O0", "-fno-sanitize=undefined", "-fno-stack-protector", "-fno-stack-check"]}
+
+
+class Source(NamedTuple):
+    text: bytes
+    needs_optimiser: bool = True
 
 
 def platforms(choice: str | Sequence[str] | None) -> list[str]:
@@ -91,7 +99,7 @@ def own_library_path(name: str) -> str:
     return f"binaries/{platform}/{name}{_PLATFORMS[platform][0]}"
 
 
-def compile_side_by_side(headers: Mapping[str, bytes], sources: Iterable[bytes], flags: list[str]) -> bytes:
+def compile_side_by_side(headers: Mapping[str, bytes], sources: Iterable[Source], flags: list[str]) -> bytes:
     """Return a library for this machine. Each source starts to compile as it comes, on a core of its own."""
     suffix, targets = _PLATFORMS[platforms(None)[0]]
     target = targets[-1] if host.machine() == "arm64" else targets[0]
@@ -101,8 +109,8 @@ def compile_side_by_side(headers: Mapping[str, bytes], sources: Iterable[bytes],
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             objects = [
-                pool.submit(_compile, folder, f"part{number}", source, headers, target, flags)
-                for number, source in enumerate(sources)
+                pool.submit(_compile, folder, f"part{number}", text, headers, target, flags + _LEVELS[needs_optimiser])
+                for number, (text, needs_optimiser) in enumerate(sources)
             ]
             names = [each.result() for each in objects]
         finally:
