@@ -39,6 +39,8 @@ class Curve:
         return float(self(reach) - self(-reach)) / (2 * reach)
 
     def scaled(self, x: float = 1.0, y: float = 1.0) -> "Curve":
+        if x == 1:
+            return Curve(self.x, self.y * y)
         order = slice(None, None, 1 if x > 0 else -1)
         return Curve(self.x[order] * x, self.y[order] * y)
 

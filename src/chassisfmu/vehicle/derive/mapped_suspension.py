@@ -91,19 +91,14 @@ def _tables(axles: Sequence[Axle]) -> dict[str, object]:
             'adding tolerance = "5 N" to their entries (for kinematics, tolerance = "0.005 deg")'
         )
 
-    forces = np.empty((len(axles), 4, len(travel), len(speed)))  # In this order it is filled in one pass.
-    for axle, channels in zip(axles, forces, strict=True):
-        spring, energy = _spring_force_and_energy(axle, travel)
-        damping = _damper_force(axle, travel, speed)
-        channels[0], channels[1], channels[2], channels[3] = spring + damping, 0.0, energy, damping * speed
-    unsteered = forces.transpose(2, 3, 0, 1)[:, :, None]
+    forces = np.array([_force_channels(axle, travel, speed) for axle in axles]).transpose(2, 3, 0, 1)[:, :, None]
     return {
         "geometry_axis": "compression",
         "f_susp_dz_bp": travel,
         "f_susp_dzdot_bp": speed,
         "f_susp_strgdelta_bp": steer,
         "f_susp_axl_bp": _numbers(len(axles)),
-        "f_susp_fmz": np.broadcast_to(unsteered, shape),  # Steering does not change it, so it is held once.
+        "f_susp_fmz": np.broadcast_to(forces, shape),  # Steering does not change it, so it is held once.
         "f_susp_geom": _geometry(axles, travel, steer),
         "CasterLeanEnByAxl": [_leans_by_caster(axle) for axle in axles],
         **_ranges(axles, [axle.damper.ends for axle in axles if axle.damper]),
@@ -142,10 +137,15 @@ def _spring_force_and_energy(axle: Axle, travel: Vector) -> tuple[Vector, Vector
 
 
 @step
-def _damper_force(axle: Axle, travel: Vector, speed: Vector) -> Vector:
+def _force_channels(axle: Axle, travel: Vector, speed: Vector) -> Vector:
+    """Return force, moment, stored energy and damper power, each over travel × speed."""
     assert axle.damper
-    gain = axle.linkages["damper"].gain(travel)[:, None] if "damper" in axle.linkages else 1.0
-    return gain * axle.damper.curve(gain * speed)
+    spring, energy = _spring_force_and_energy(axle, travel)
+    gain = axle.linkages["damper"].gain(travel)[:, None] if "damper" in axle.linkages else None
+    damping = axle.damper.curve(speed) if gain is None else gain * axle.damper.curve(gain * speed)
+    channels = np.empty((4, len(travel), len(speed)))
+    channels[0], channels[1], channels[2], channels[3] = spring + damping, 0.0, energy, damping * speed
+    return channels
 
 
 @step
