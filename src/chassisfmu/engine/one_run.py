@@ -78,10 +78,7 @@ def run_one(program: Program, values: Values, scenario: Scenario, outputs: list[
         )
     notes = [*instance.warnings, *scenario.inputs.recordings.notes(drive.times[0], drive.times[-1])]
     result = result_of(times[:count], outputs, rows[:, :count], notes, outcome)
-    if not outcome.finished:
-        error = SimulationError(f"{scenario.model.name}: {outcome.cause}")
-        error.time, error.result = outcome.time, result
-        raise error
+    result.raise_if_failed(scenario.model.name)
     return result
 
 

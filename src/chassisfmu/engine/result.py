@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from chassisfmu.engine import outcome_file
 from chassisfmu.engine.outcome import FINISHED, Outcome
-from chassisfmu.errors import InputError, suggestion
+from chassisfmu.errors import InputError, SimulationError, suggestion
 from chassisfmu.files import tabular
 from chassisfmu.files.limits import check_file, parsing
 from chassisfmu.plotting import Panel, plot_signals, save
@@ -53,6 +54,13 @@ class Result(Mapping[str, np.ndarray]):
     def __repr__(self) -> str:
         ending = "" if self.outcome.finished else f"; {self.outcome.ending} at {self.outcome.time:g} s"
         return f"<Result: {len(self.time)} samples of {', '.join(self)}{ending}>"
+
+    def raise_if_failed(self, model: str = "") -> None:
+        """Raise the SimulationError of a run that has not finished. It carries the time, and this result."""
+        if not self.outcome.finished:
+            error = SimulationError(f"{model}: {self.outcome.cause}" if model else self.outcome.cause)
+            error.time, error.result = self.outcome.time, self
+            raise error
 
     def elements(self, name: str) -> list[str]:
         """Return the signal's name, or the names of the array's elements."""
@@ -98,6 +106,14 @@ class Result(Mapping[str, np.ndarray]):
 
 class UnknownSignalError(InputError, KeyError):
     """A KeyError too, so that a Result behaves as a mapping."""
+
+
+def joined(runs: Sequence[Result]) -> Result:
+    """Return runs that follow each other in time as one. It ends as the last one does."""
+    signals = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    earliest = {left.name: left for run in reversed(runs) for left in run.outcome.ranges_left}
+    outcome = replace(runs[-1].outcome, ranges_left=tuple(sorted(earliest.values(), key=lambda left: left.time)))
+    return Result(signals, runs[0].units, [text for run in runs for text in run.warnings], outcome)
 
 
 def read_result(path: str | os.PathLike[str]) -> Result:

@@ -50,7 +50,8 @@ def ride(
     # With the wheel held straight, a surface lies along the car's own track, and no driver adds to the swaying.
     inputs = [road, {car.roles["steering"]: 0}] if "steering" in car.roles and not road.line else road
     duration = quantity("stop_time", stop_time, "s")
-    result = _finished(car, car.drive(duration, inputs, [*_RIDE_RECORDS, *at_sensors], speed, None))
+    result = car.drive(duration, inputs, [*_RIDE_RECORDS, *at_sensors], speed, None)
+    result.raise_if_failed(car.fmu.name)
     notes = caveats_of([result])
     if "speed" in car.roles:
         kept = result[car.roles["speed"]] / result[car.roles["speed"]][0]
@@ -165,14 +166,6 @@ def _steered(car: VehicleUnderTest, speed: Quantity, steer: Points, stop_time: f
     return car.drive(
         stop_time, car.steering(steer), (*UNDERSTEER_ROLES, "sideslip", "roll", "drive_torque"), speed, None
     )
-
-
-def _finished(car: VehicleUnderTest, result: Result) -> Result:
-    if not result.outcome.finished:
-        error = SimulationError(f"{car.fmu.name}: {result.outcome.cause}")
-        error.time, error.result = result.outcome.time, result
-        raise error
-    return result
 
 
 def _assessed(car: VehicleUnderTest, wanted: str, result: Result, notes: Sequence[str] | None = None) -> Assessment:

@@ -201,18 +201,3 @@ def until(result: Result, end: float) -> Result:
         outcome = replace(outcome, ending=FINISHED, time=end, cause="", ranges_left=ranges_left)
     signals = {name: signal[:count] for name, signal in result.items()}
     return Result(signals, result.units, [str(left) for left in outcome.ranges_left], outcome)
-
-
-def joined(runs: Sequence[Result]) -> Result:
-    """Return runs that finished as one, each beginning where the last one ends."""
-    starts = np.cumsum([0, *(run.time[-1] for run in runs)])
-    signals = {name: np.concatenate([run[name][:-1] for run in runs]) for name in runs[0]}
-    signals["time"] = np.concatenate([start + run.time[:-1] for start, run in zip(starts, runs, strict=False)])
-    earliest = {
-        left.name: left._replace(time=start + left.time)
-        for start, run in reversed(list(zip(starts.tolist(), runs, strict=False)))
-        for left in run.outcome.ranges_left
-    }
-    ranges_left = tuple(sorted(earliest.values(), key=lambda left: left.time))
-    outcome = Outcome(FINISHED, float(signals["time"][-1]), "", ranges_left)
-    return Result(signals, runs[0].units, [str(left) for left in ranges_left], outcome)

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chassisfmu import terminal
-from chassisfmu.engine.result import Result
+from chassisfmu.engine.result import Result, joined
 from chassisfmu.engine.rollout import rollout
 from chassisfmu.engine.sources import Source
 from chassisfmu.fitting.corrections import Correction
@@ -123,18 +123,9 @@ def free_run(replay: Replay, setup: Setup, held_back: Sequence[Span] = ()) -> Co
         simulated[name] = np.concatenate(
             [correction.as_logged(part.times, run.time, run[name]) for part, run in zip(parts, runs, strict=True)]
         )
-    result = _joined(runs)
+    result = joined(runs)
     left_out = gaps.between(replay.stretches, replay.span)
     return Comparison(measured, simulated, result, held_back, left_out, [*replay.notes, *result.warnings])
-
-
-def _joined(runs: Sequence[Result]) -> Result:
-    if len(runs) == 1:
-        return runs[0]
-    signals = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-    first_exits = {left.name: left for run in reversed(runs) for left in run.outcome.ranges_left}
-    outcome = replace(runs[-1].outcome, ranges_left=tuple(sorted(first_exits.values(), key=lambda left: left.time)))
-    return Result(signals, runs[0].units, [text for run in runs for text in run.warnings], outcome)
 
 
 def opposed_signs(pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], subject: Subject) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from chassisfmu.engine.master import Port
 from chassisfmu.engine.result import Result
-from chassisfmu.errors import InputError, SimulationError
+from chassisfmu.errors import InputError
 from chassisfmu.files.limits import check_count
 from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.storage import FilePath, check_output, guarding
@@ -111,10 +111,7 @@ def cosimulate(
         run.outcome,
     )
     result.step = used_step / 2**halvings
-    if not run.outcome.finished:
-        error = SimulationError(run.outcome.cause)
-        error.time, error.result = run.outcome.time, result
-        raise error
+    result.raise_if_failed()
     if ssp is not None:
         write_ssp(opened, Path(ssp), result.step, interval=float(times[1] - times[0]))
     for warning in result.warnings:

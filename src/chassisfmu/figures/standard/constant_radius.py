@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chassisfmu.engine.result import Result
+from chassisfmu.engine.result import Result, joined
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import Assessment
 from chassisfmu.figures.handling import STANDARD_GRAVITY, understeer_angle
 from chassisfmu.figures.measures import steering_angle
-from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, joined, under_test, within
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario.arguments import Quantity, quantity
 from chassisfmu.scenario.driver_setup import PATH_ROLES
@@ -109,7 +109,7 @@ def constant_radius(
             values[name], notes[name] = _gradient(curves["ay"][is_fitted], angle[is_fitted]), _caveats(fitted)
         else:
             values[name], notes[name] = math.nan, ["the car does not hold 2 m/s2, up to which the gradients are fitted"]
-    result = joined([hold.result for hold in holds])
+    result = _one_after_another([hold.result for hold in holds])
     return car.assessment("constant_radius", FIGURES, result, values, curves, notes, limited_by)
 
 
@@ -194,6 +194,18 @@ def _bisected(run: Callable[[float], _Hold], held: _Hold, lost: _Hold) -> tuple[
         middle = run((held.level + lost.level) / 2)
         held, lost = (middle, lost) if middle.is_held else (held, middle)
     return held, lost
+
+
+def _one_after_another(runs: Sequence[Result]) -> Result:
+    """Each run begins in place of the last sample of the one before."""
+    delayed, start = [], 0.0
+    for run in runs:
+        signals = {name: signal[:-1] for name, signal in run.items()} | {"time": start + run.time[:-1]}
+        ranges_left = tuple(left._replace(time=start + left.time) for left in run.outcome.ranges_left)
+        outcome = replace(run.outcome, time=float(signals["time"][-1]), ranges_left=ranges_left)
+        delayed.append(Result(signals, run.units, [str(left) for left in ranges_left], outcome))
+        start += float(run.time[-1])
+    return joined(delayed)
 
 
 def _end_of(signal: np.ndarray) -> np.ndarray:
