@@ -175,6 +175,9 @@ def test_a_hole_that_is_bridged_shows_in_the_result(tmp_path, end, max_gap):
     with pytest.warns(UserWarning, match="a straight line"):
         result = simulate("Bicycle", inputs=log)
     assert result.warnings == [f"delta: a straight line stands for the samples that are missing from 5 to {end} s"]
+    result.to_csv(tmp_path / "run.csv")
+    (hole,) = read_result(tmp_path / "run.csv").outcome.ranges_left
+    assert (f"{hole.name}: {hole.description}", hole.time) == (result.warnings[0], 5)
 
 
 @pytest.mark.parametrize("rate", [1, 3, 7.5])

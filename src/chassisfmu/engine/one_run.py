@@ -1,6 +1,7 @@
 """One case on one FMU instance, from its start to its result."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from fmpy.fmi1 import FMICallException
@@ -8,7 +9,7 @@ from fmpy.fmi1 import FMICallException
 from chassisfmu.engine.coupling import CoupledInstance
 from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.instance import Instance, are_accepted
-from chassisfmu.engine.outcome import FAILED, FINISHED, LEFT_THE_ROAD, Outcome
+from chassisfmu.engine.outcome import FAILED, FINISHED, LEFT_THE_ROAD, Outcome, RangeLeft
 from chassisfmu.engine.program import FileProgram, Program
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.values import Values
@@ -76,7 +77,9 @@ def run_one(program: Program, values: Values, scenario: Scenario, outputs: list[
         instance.warnings.append(
             f"it takes whole steps only, and ends at {outcome.time:g} s, before stop_time = {stop_time:g} s"
         )
-    notes = [*instance.warnings, *scenario.inputs.recordings.notes(drive.times[0], drive.times[-1])]
+    bridged = scenario.inputs.recordings.notes(drive.times[0], outcome.time)
+    ranges_left = sorted([*outcome.ranges_left, *map(RangeLeft._make, bridged)], key=lambda left: left.time)
+    outcome, notes = replace(outcome, ranges_left=tuple(ranges_left)), [*instance.warnings, *map(str, bridged)]
     result = result_of(times[:count], outputs, rows[:, :count], notes, outcome)
     result.raise_if_failed(scenario.model.name)
     return result

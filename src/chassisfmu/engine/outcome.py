@@ -11,7 +11,7 @@ FAILED = "failed"  # any other failure, such as a refused input
 
 
 class RangeLeft(NamedTuple):
-    name: str  # of the output that flags it
+    name: str  # of the output that flags it, or of the input whose log has a hole
     description: str
     time: float  # the first
 

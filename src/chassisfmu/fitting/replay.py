@@ -135,7 +135,7 @@ class Replay:
         needed = dict(self.driving)
         if _SPEED not in self.driving and self._steady_speed is None:
             needed |= {name: self.measured[name] for name in self.roles.among("speed") if name in self.measured}
-        notes = [note for name, one in self.driving.items() for note in gaps.bridging_notes(name, one, self.span)]
+        notes = [str(note) for name, one in self.driving.items() for note in gaps.bridging_notes(name, one, self.span)]
         found = {name: gaps.within(one.gaps, self.span) for name, one in (self.driving | self.measured).items()}
         notes += [f"{name} has a gap {gaps.listed(holes)}, which is left out" for name, holes in found.items() if holes]
         holes = [hole for name in needed for hole in found[name]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,6 +85,18 @@ def listed(spans: Sequence[Span]) -> str:
     return named + (f", and in {len(spans) - _MOST_NAMED} more places" if len(spans) > _MOST_NAMED else "")
 
 
-def bridging_notes(name: str, channel: Recorded, span: Span) -> list[str]:
+class Bridging(NamedTuple):
+    """The short holes of one channel that a run crosses."""
+
+    name: str
+    description: str
+    time: float  # at which the first begins
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.description}"
+
+
+def bridging_notes(name: str, channel: Recorded, span: Span) -> list[Bridging]:
     holes = sorted(within(channel.bridged, span), key=lambda hole: round(hole[0] - hole[1], 9))
-    return [f"{name}: a straight line stands for the samples that are missing {listed(holes)}"] if holes else []
+    description = f"a straight line stands for the samples that are missing {listed(holes)}"
+    return [Bridging(name, description, max(min(holes)[0], float(span[0])))] if holes else []

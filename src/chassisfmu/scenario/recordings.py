@@ -92,7 +92,7 @@ class Recordings:
             raise InputError(f"the logs share no time: they run {spans}")
         return first, last
 
-    def notes(self, start: float, stop: float) -> list[str]:
+    def notes(self, start: float, stop: float) -> list[gaps.Bridging]:
         """Name the short holes that a run crosses."""
         return [note for one in self._recordings for note in gaps.bridging_notes(one.name, one.samples, (start, stop))]
 
