@@ -5,7 +5,7 @@ from scipy.integrate import solve_ivp
 
 from chassisfmu import Log, circle, figures, open_fmu, points, read_result, route, simulate, step, straight, sweep
 from chassisfmu.cli import main
-from chassisfmu.errors import InputError
+from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.vehicle import write_example
 
 CAR = "FullVehicle"
@@ -215,3 +215,24 @@ def test_a_car_that_is_parked_on_a_slope_stands_still_from_the_start(car, slope)
 def test_what_the_run_finds_for_its_start_cannot_be_set(name):
     with pytest.raises(InputError, match=f"{name}: cannot be set.*set r0, vy0, psi0"):
         simulate(CAR, 1, parameters={name: 1}, inputs=circle(40), speed=10)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options"),
+    [
+        ({"BrkTrq": step(800, at=2)}, {"speed": 20}),
+        ({"driver.lift": step(1, at=2)}, {"speed": 20}),
+        ({"DrvTrq": 0}, {"speed": 20}),
+        ({}, {"parameters": {"vx0": 20}}),
+    ],
+)
+def test_a_car_whose_pedals_are_the_users_need_not_reach_the_road_s_end(inputs, options):
+    result = simulate(CAR, step=0.05, inputs=[route([0, 200]), inputs], outputs=["X"], **options)
+    assert (result.time[-1], result["X"][-1] < 199) == (pytest.approx(10), True)
+
+
+def test_a_car_that_passes_the_road_s_end_far_beside_it_has_left_the_road():
+    bend = route([0, 50, 70, 100, 120, 200], curvature=[0, 0, 1 / 40, 1 / 40, 0, 0], friction=0.3)
+    with pytest.raises(SimulationError, match="m beside the centre line") as caught:
+        simulate(CAR, step=0.05, inputs=bend, outputs=["X"], speed=25)
+    assert caught.value.result.outcome.ending == "left the road"

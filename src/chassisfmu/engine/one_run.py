@@ -20,6 +20,7 @@ from chassisfmu.scenario.roads.over_time import ROAD_END_SLACK, count_on_road
 from chassisfmu.scenario.scenario import Scenario
 
 _MOST_OVERTIME = 64
+_BESIDE_THE_ROAD = 10.0  # m from the centre line
 
 
 def instance_for(program: Program, values: Values, scenario: Scenario) -> Instance:
@@ -49,6 +50,9 @@ def watched_distance(scenario: Scenario) -> list[Variable]:
 def run_one(program: Program, values: Values, scenario: Scenario, outputs: list[Variable]) -> Result:
     """A run that does not finish raises SimulationError, with its result so far."""
     road, watched = scenario.road, watched_distance(scenario)
+    watched = (
+        [*scenario.model.find("driver.off_path"), *scenario.model.find("road.offset"), *watched] if watched else []
+    )
     overtime, reached = 1, -math.inf
     while True:
         with instance_for(program, values, scenario) as instance:
@@ -62,7 +66,8 @@ def run_one(program: Program, values: Values, scenario: Scenario, outputs: list[
             break
         if reached < before + ROAD_END_SLACK or overtime >= _MOST_OVERTIME:
             cause = f"it does not reach the road's end: after {times[-1]:.4g} s it has come {reached:.4g} m"
-            outcome = Outcome(FAILED, outcome.time, f"{cause} of {road.end:.4g} m", outcome.ranges_left)
+            cause += f" of {road.end:.4g} m; for the run up to a time, give stop_time"
+            outcome = Outcome(FAILED, outcome.time, cause, outcome.ranges_left)
             break
         overtime *= 2
     if not len(times):
@@ -73,6 +78,11 @@ def run_one(program: Program, values: Values, scenario: Scenario, outputs: list[
     stop_time = scenario.stop_time
     if passed_at is not None:
         outcome = _at_road_end(outcome, passed_at, float(times[count - 1]), stop_time)
+    if road and watched and outcome.finished and stop_time is None:
+        is_off_path, offset, _ = rows[-3:, count - 1]
+        if rows[-1].max() >= road.end - ROAD_END_SLACK and is_off_path and abs(offset) > _BESIDE_THE_ROAD:
+            cause = f"it left the road: it passes the road's end {abs(offset):.0f} m beside the centre line"
+            outcome = replace(outcome, ending=LEFT_THE_ROAD, cause=cause)
     if outcome.finished and stop_time is not None and stop_time - outcome.time > 1e-3 * scenario.step:
         instance.warnings.append(
             f"it takes whole steps only, and ends at {outcome.time:g} s, before stop_time = {stop_time:g} s"

@@ -196,6 +196,15 @@ class DriverSetup:
         found = {model.variables[name]: float(value) for name, value in settings.items()}
         return {variable: value for variable, value in found.items() if variable not in first_values}
 
+    def keeps_going(self, values: Mapping[Variable, float]) -> bool:
+        """Whether, with these settings and inputs, the speed is imposed or the driver has the pedals."""
+        model, setting = self._model, speed_setting(self._model)
+        if not self._has_driver or (setting and setting.causality == "input"):
+            return True
+        taking_over = [v for name in ("driver.lift", *model.roles.among("brake_torque")) for v in model.find(name)]
+        drives = values.get(model.variables["driver.drives"], True)
+        return bool(drives) and not any(values.get(variable, 0) > 0 for variable in taking_over)
+
     def _start_on_line(self, given: Mapping[Variable, float]) -> dict[str, float]:
         """The car starts where the user puts it, at the distance road.start, or else at the line's first point."""
         model, roles = self._model, self._model.roles

@@ -116,6 +116,9 @@ class Scenario:
         of_driver = self._driver.settings(first_values, value_of)
         if self._passing_road:
             drive = self._passing_road.added_to(drive, self.model.roles, value_of, on_road)
+        if is_until_road_end:
+            last_inputs = zip(drive.inputs, drive.starts[:, -1].tolist(), strict=True)
+            is_until_road_end = self._driver.keeps_going({**given, **of_driver, **dict(last_inputs)})
         return drive._replace(is_until_road_end=True) if is_until_road_end else drive, of_driver
 
     def _speed_on_road(self, value_of: Callable[[str], float], speed: float | None) -> float | Variable:
