@@ -1,4 +1,5 @@
 import csv
+import functools
 import itertools
 import os
 import runpy
@@ -327,6 +328,10 @@ def interrupted(monkeypatch, *arguments, **options):
         sweep(*arguments, **options)
 
 
+def first_height(run, floor):
+    return max(run["z"][0], floor)
+
+
 def late_push(size):
     return {"My": lambda t: size * (t > 3)}
 
@@ -347,8 +352,25 @@ def late_push(size):
             {"measures": {"z": lambda run: run["z"][0]}},
             {"measures": {"z": lambda run: max(run["z"][0], -1)}},
         ),
+        *(
+            ({"Mb": [900, 1000, 1100]}, {"measures": {"z": floored(-1)}}, {"measures": {"z": floored(-2)}})
+            for floored in (
+                lambda floor: lambda run: first_height(run, floor),
+                lambda floor: lambda run, floor=floor: first_height(run, floor),
+                lambda floor: functools.partial(first_height, floor=floor),
+            )
+        ),
     ],
-    ids=["a signal", "a road", "a function, after the last case's end", "a titled measure", "a measure's code"],
+    ids=[
+        "a signal",
+        "a road",
+        "a function, after the last case's end",
+        "a titled measure",
+        "a measure's code",
+        "its closure",
+        "its default",
+        "its partial argument",
+    ],
 )
 def test_another_sweep_is_refused_though_its_last_row_is_the_same(tmp_path, monkeypatch, vary, first, second):
     options = {"measures": {"z": lambda run: run["z"][0]}, "out": tmp_path / "t.csv", "step": 0.1, "jobs": 1}

@@ -1,9 +1,12 @@
 """What tells one sweep from another, so that only the same one goes on from an unfinished table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
+from enum import Enum
 from functools import partial
-from types import CodeType
+from numbers import Number
+from pathlib import PurePath
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
@@ -17,6 +20,7 @@ from chassisfmu.sweeps.cases import Cases
 from chassisfmu.sweeps.runner import Runner
 
 _TRIED_SPEEDS = 16
+_DEEPEST = 10  # of what a measure holds, which may hold the measure itself
 
 
 def identity(runner: Runner, cases: Cases, measures: str | Sequence[str] | Mapping[str, object]) -> str:
@@ -63,14 +67,40 @@ def _files(runner: Runner) -> object:
     return versions
 
 
-def _definition(measure: object) -> object:
-    """Return a measure's text, or its function's code without the place where that stands."""
-    code = getattr(measure, "__code__", measure)
-    if isinstance(code, CodeType):
-        return [code.co_code.hex(), code.co_names, [_definition(constant) for constant in code.co_consts]]
-    if isinstance(measure, tuple):
-        return [_definition(item) for item in measure]
-    return measure if isinstance(measure, str | int | float) else type(measure).__name__
+def _definition(value: object, holders: tuple[int, ...] = ()) -> object:
+    """Return a measure's text, or its code with the values that it carries, but not the place where either stands."""
+    if value is None or isinstance(value, str | bytes | Number | PurePath | range | slice | Enum | np.ufunc):
+        return repr(value)
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return [value.shape, _digest(value)]
+    if id(value) in holders or len(holders) > _DEEPEST:
+        return None
+    parts = [_definition(part, (*holders, id(value))) for part in _parts(value)]
+    return [type(value).__name__, sorted(parts, key=repr) if isinstance(value, Set) else parts]
+
+
+def _parts(value: object) -> Iterable[object]:
+    match value:
+        case CodeType():
+            return value.co_code, value.co_names, value.co_consts
+        case FunctionType():
+            return value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__
+        case CellType():
+            with suppress(ValueError):  # Its variable has no value yet.
+                return [value.cell_contents]
+        case partial():
+            return value.func, value.args, value.keywords
+        case MethodType():
+            return value.__func__, value.__self__
+        case type() | ModuleType() | BuiltinFunctionType():
+            return [value.__name__]
+        case Mapping():
+            return value.items()
+        case list() | tuple() | Set():
+            return value
+        case _:
+            return type(value).__call__ if callable(value) else None, getattr(value, "__dict__", None)
+    return ()
 
 
 def _digest(*arrays: np.ndarray) -> str:
