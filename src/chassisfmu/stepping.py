@@ -14,12 +14,13 @@ from fmpy.fmi1 import FMICallException
 from numpy.typing import ArrayLike
 
 from chassisfmu.engine.fmu import Fmu
+from chassisfmu.engine.guards import Guards
 from chassisfmu.engine.instance import Instance, are_accepted
 from chassisfmu.engine.lockstep import Lockstep
 from chassisfmu.engine.one_run import instance_for, start, watched_distance
 from chassisfmu.engine.outcome import FINISHED, LEFT_THE_ROAD, Outcome
 from chassisfmu.engine.program import FileProgram
-from chassisfmu.engine.sources import Source, open_with_parameters
+from chassisfmu.engine.sources import Source, guards_of, open_with_parameters
 from chassisfmu.errors import InputError, SimulationError, naming
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.fmi.variables import ModelInterface, Variable
@@ -58,16 +59,16 @@ def stepper(
         raise InputError(f"cars = {cars!r} must be a whole number from 1 to {MAX_CARS:,}")
     if callable(speed) or isinstance(speed, tuple | list | np.ndarray | Channel):
         raise InputError("a stepper's speed is one number; for one that varies, add driver.target_speed to the inputs")
-    opened, parameters = open_with_parameters(source, model, parameters)
+    opened, own = open_with_parameters(source, model, parameters)
     is_file = isinstance(opened.program, FileProgram)
     if is_file and not (opened.is_native and hasattr(Instance(opened).fmi.dll, "chassisfmuStepFleet")):
         raise InputError(f"a stepper needs the native kind of {opened.name}, built by this release")
     inputs = [inputs] if isinstance(inputs, str) else list(inputs)
     road = None if road is None else excitations.road(road)
-    run = plan_run(opened, 0, step, _start_values(opened, inputs) | parameters, road, outputs, speed)
+    run = plan_run(opened, 0, step, _start_values(opened, inputs) | own, road, outputs, speed)
     if is_file and run.program.car:
         raise InputError("a stepper with speed= or road= needs the model's name, class or vehicle file, not its .fmu")
-    return Stepper(run, _input_variables(run.program.interface, inputs), cars)
+    return Stepper(run, _input_variables(run.program.interface, inputs), cars, guards_of(source, model, parameters))
 
 
 def _start_values(fmu: Fmu, names: Sequence[str]) -> dict[str, float]:
@@ -103,8 +104,8 @@ class Saved:
 class Stepper:
     """One car or many. Where a method takes `cars`, that chooses some of them: by index, or by a mask."""
 
-    def __init__(self, run: Run, inputs: Sequence[Variable], cars: int | None) -> None:
-        self._run, self._model = run, run.program.interface
+    def __init__(self, run: Run, inputs: Sequence[Variable], cars: int | None, guards: Guards) -> None:
+        self._run, self._model, self._guards = run, run.program.interface, guards
         self.inputs = [variable.name for variable in inputs]
         self.outputs = [variable.name for variable in run.record.variables]
         self.step_size = run.scenario.step
@@ -190,6 +191,7 @@ class Stepper:
         """
         chosen = self._chosen(cars)
         columns = self._columns(values or {}, len(chosen))
+        self._check_guards([name for name in values or {} if self._guards.watches(name)], columns, chosen)
         with self._changing(chosen):
             for row, index in enumerate(chosen):
                 first = self._start_values[index]
@@ -221,6 +223,13 @@ class Stepper:
                 self._start_values[index] = saved.start_values[row % len(saved.states)]
                 self._failures.pop(index, None)
         return self.y
+
+    def _check_guards(self, names: Sequence[str], columns: Mapping[Variable, list[float]], chosen: list[int]) -> None:
+        for row, index in enumerate(chosen if names else ()):
+            own = {**self._start_values[index], **{variable: column[row] for variable, column in columns.items()}}
+            settings = {**self._run.values.settings, **{variable.name: value for variable, value in own.items()}}
+            named = [(name, [own[variable] for variable in self._model.find(name)]) for name in names]
+            self._guards.check(self._model, named, settings.items())
 
     def _restart(self, index: int, values: Mapping[Variable, float]) -> None:
         settings = {variable.name: value for variable, value in values.items() if variable.is_settable}

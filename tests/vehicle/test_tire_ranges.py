@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from tire_files import EXAMPLE_TIRE, write_tire
 
-from chassisfmu import simulate, sweep, write_example
+from chassisfmu import simulate, stepper, sweep, write_example
 from chassisfmu.errors import InputError
 from chassisfmu.figures import tire_forces
 from chassisfmu.modelling.configuration import configure
@@ -104,6 +104,25 @@ def test_a_run_s_value_of_a_load_that_is_off_is_refused(example):
     with pytest.raises(InputError, match=r"LoadMass\[1\]: would have no effect; set LoadOn\[1\]=true"):
         sweep(example, {"LoadMass[1]": [50, 500]}, "max(Z)", stop_time=0.1)
     assert simulate(example, 0.1, parameters={"LoadMass": 90, "LoadOn[1]": True})["Mass"][0] == 1350 + 160 + 90
+
+
+def test_a_switch_that_is_named_must_be_on(example):
+    with pytest.raises(InputError, match="would have no effect"):
+        simulate(example, 0.1, parameters={"LoadMass[1]": 90, "LoadOn[1]": False})
+    with pytest.raises(InputError, match="would have no effect"):
+        sweep(example, {"LoadMass[1]": [50, 500]}, "max(Z)", parameters={"LoadOn": False}, stop_time=0.1)
+    table = sweep(example, {"LoadMass[1]": [90], "LoadOn[1]": [False, True]}, "max(Mass)", stop_time=0.1)
+    assert table["max(Mass)"].tolist() == [1510, 1600]
+
+
+def test_a_stepper_s_reset_is_guarded_as_a_run_is(example):
+    cars = stepper(example, "DrvTrq", ["Mass"], cars=2)
+    with pytest.raises(InputError, match="holds from 160000"):
+        cars.reset({"TirePressure": [2.2e5, 2.2]})
+    cars.reset({"LoadOn[1]": True}, cars=0)
+    with pytest.raises(InputError, match="would have no effect"):
+        cars.reset({"LoadMass[1]": 90})
+    assert cars.reset({"LoadMass[1]": 90}, cars=0)[:, 0].tolist() == [1600, 1510]
 
 
 def test_clamping_holds_the_range_s_end_and_extending_ignores_it(tire):

@@ -1,14 +1,16 @@
 """Refuse a parameter's value that a vehicle's data do not cover, or that would have no effect on it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from chassisfmu.errors import InputError, naming
-from chassisfmu.fmi.variables import ModelInterface
+from chassisfmu.fmi.variables import ModelInterface, Variable
 from chassisfmu.scenario.excitations import number
+
+Setting = tuple[str, object]  # a name and its value
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,41 @@ class Guards:
     def _arrays(self) -> tuple[str, ...]:
         return tuple({name.partition("[")[0] for name in (*self.limits, *self.switches)})
 
-    def check(self, model: ModelInterface, name: str, value: object, all_set: Collection[str]) -> None:
-        """`all_set` has every name that is set along with this one."""
-        if not name.startswith(self._arrays) or name.replace(" ", "") not in model:
-            return
-        variables, items = model.find(name), np.array(value, object).ravel().tolist()
-        with naming(name):
-            if all(self._is_switched_off(variable.name, all_set) for variable in variables):
-                raise InputError(f"would have no effect; set {self.switches[variables[0].name][0]}=true as well")
-            for variable, item in zip(variables, items * len(variables), strict=False):
-                if variable.name in self.limits:
-                    least, most, cause = self.limits[variable.name]
-                    if not least <= (setting := number(item, variable.unit)) <= most:
-                        raise InputError(f"is {setting:g} {variable.unit}, but {cause}")
+    def watches(self, name: str) -> bool:
+        return name.startswith(self._arrays)
 
-    def _is_switched_off(self, element: str, all_set: Collection[str]) -> bool:
-        switches = self.switches.get(element, ())
-        is_set = (name.startswith(switch) or switch.startswith(f"{name}[") for switch in switches for name in all_set)
-        return bool(switches) and not any(is_set)
+    def check(self, model: ModelInterface, settings: Sequence[Setting], others: Iterable[Setting] = ()) -> None:
+        """`others` are set along with these, and may switch something on. A name may come with several values."""
+        watched = [(name, value) for name, value in settings if self.watches(name) and name.replace(" ", "") in model]
+        switched_on = self._switched_on(model, [*settings, *others]) if watched and self.switches else set()
+        for name, value in watched:
+            elements = _elements(model, name, value)
+            switches = [self.switches.get(variable.name, ()) for variable, _ in elements]
+            with naming(name):
+                if switches and all(own and switched_on.isdisjoint(own) for own in switches):
+                    raise InputError(f"would have no effect; set {switches[0][0]}=true as well")
+                for variable, item in elements:
+                    if variable.name in self.limits:
+                        least, most, cause = self.limits[variable.name]
+                        if not least <= (setting := number(item, variable.unit)) <= most:
+                            raise InputError(f"is {setting:g} {variable.unit}, but {cause}")
+
+    def _switched_on(self, model: ModelInterface, settings: Iterable[Setting]) -> set[str]:
+        """A switch is one of the FMU's elements, or a key of the vehicle file. A table there is on if it has a key."""
+        known, found = {switch for switches in self.switches.values() for switch in switches}, set()
+        arrays = tuple({switch.partition("[")[0] for switch in known})
+        for name, value in settings:
+            if not name.startswith(arrays):
+                continue
+            with naming(name):
+                if name.replace(" ", "") in model:
+                    elements = _elements(model, name, value)
+                    found |= {v.name for v, item in elements if v.name in known and number(item, v.unit)}
+                elif value not in (False, "false"):
+                    found |= {switch for switch in known if name.startswith(switch)}
+        return found
+
+
+def _elements(model: ModelInterface, name: str, value: object) -> list[tuple[Variable, object]]:
+    variables = model.find(name)
+    return list(zip(variables, np.array(value, object).ravel().tolist() * len(variables), strict=False))

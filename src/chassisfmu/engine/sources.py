@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard, TypeVar, Union
 
 from chassisfmu.engine.fmu import Fmu, from_configuration, from_file
+from chassisfmu.engine.guards import Guards
 from chassisfmu.engine.program import cache_key, cached
 from chassisfmu.engine.vehicles import OpenedVehicle, Overrides, open_vehicle
 from chassisfmu.errors import InputError, suggestion
@@ -52,9 +53,15 @@ def open_with_parameters(
     if not is_vehicle_file(source):
         return open_fmu(source, model, overrides), own
     vehicle = open_vehicle_file(source, model, overrides)
-    for name, value in own.items():
-        vehicle.guards.check(vehicle.fmu.program.interface, name, value, own)
+    vehicle.guards.check(vehicle.fmu.program.interface, list(own.items()))
     return vehicle.fmu, own
+
+
+def guards_of(source: Source, model: ModelChoice | None, parameters: Mapping[str, object] | None) -> Guards:
+    """Return what must check the parameters that are set after `open_with_parameters`."""
+    if not is_vehicle_file(source):
+        return Guards({}, {})
+    return open_vehicle(Path(source), model, split_overrides(source, parameters or {}, model)[1]).guards
 
 
 def open_vehicle_file(path: FilePath, model: ModelChoice | None, overrides: Overrides) -> OpenedVehicle:

@@ -106,9 +106,8 @@ class Sweep:
         units = {"speed": "m/s"} | {name: opened.find(name, "parameter")[0].unit for name in settable}
         self.cases = cases(vary, units, samples, seed)
         if vehicle:
-            tried = [(axis.name, value) for axis in self.cases.axes if axis.name in own for value in axis.values]
-            for name, value in (*parameters.items(), *tried):
-                vehicle.guards.check(car.program.interface, name, value, [*parameters, *vary])
+            tried = [(axis.name, value) for axis in self.cases.axes for value in axis.values]
+            vehicle.guards.check(car.program.interface, [*parameters.items(), *tried])
         self.measures = sweep_measures(opened, measures)
         self.names = ["case", *vary, *(measure.name for measure in self.measures), *TEXT_COLUMNS]
         if len(set(self.names)) < len(self.names) or not self.measures:
