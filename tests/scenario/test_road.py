@@ -156,6 +156,16 @@ def test_a_bare_fmu_gets_the_same_road_and_driver(fmus, kind, stop_time):
         assert ours[name] == pytest.approx(built_in[name], abs=0.02 * np.ptp(built_in[name]) + 1e-9), name
 
 
+def test_a_bare_fmu_that_has_no_steady_turn_says_so_and_overturns_as_the_built_in_one_does(fmus):
+    outcomes = []
+    for source in (fmus / f"native/{CAR}.fmu", CAR):
+        with pytest.raises(chassisfmu.SimulationError) as caught:
+            simulate(source, 5, 0.01, {"hcg": 1.2, "TireMu": 1.2}, circle(40), ["roll"], speed=18)
+        outcomes.append(caught.value.result.outcome)
+    assert [(o.ending, o.ranges_left[0].name) for o in outcomes] == [("overturned", "driver.unsteady_start")] * 2
+    assert outcomes[0].time == pytest.approx(outcomes[1].time, rel=0.1)
+
+
 def test_a_bare_fmu_is_linearised_at_the_same_cruise(fmus):
     bare, built_in = (figures.linearise(source).modes() for source in (fmus / f"native/{CAR}.fmu", CAR))
     assert [mode.pole for mode in bare] == pytest.approx([mode.pole for mode in built_in], rel=1e-4)

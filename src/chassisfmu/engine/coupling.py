@@ -6,12 +6,14 @@ from dataclasses import replace
 from types import TracebackType
 
 import numpy as np
+from fmpy.fmi1 import FMICallException
 
 from chassisfmu.engine.fmu import Fmu, from_configuration
 from chassisfmu.engine.instance import Instance, check_whole
 from chassisfmu.engine.master import Link, Master, Port
 from chassisfmu.engine.outcome import RangeLeft
 from chassisfmu.engine.program import FileProgram, cache_key, cached
+from chassisfmu.errors import SimulationError
 from chassisfmu.fmi.variables import Variable
 from chassisfmu.scenario.drive import Drive
 from chassisfmu.scenario.ports import FEEDS, OWN_PREFIXES, SENSED, combined, with_length
@@ -47,6 +49,8 @@ class CoupledInstance(Instance):
     def __init__(self, car: Fmu, road: Road | None) -> None:
         super().__init__(car)
         self._beside = Instance(_surroundings(), road)
+        self._settings: dict[Variable, float] = {}
+        self._of_start: tuple[RangeLeft, ...] = ()
 
     def __enter__(self) -> "CoupledInstance":
         super().__enter__()
@@ -63,13 +67,30 @@ class CoupledInstance(Instance):
         return "; ".join(self._errors + self._beside._errors)
 
     def ranges_left(self) -> tuple[RangeLeft, ...]:
-        return tuple(sorted(super().ranges_left() + self._beside.ranges_left(), key=lambda left: left.time))
+        raised = self._of_start + super().ranges_left() + self._beside.ranges_left()
+        return tuple(sorted(raised, key=lambda left: left.time))
 
     def set(self, variable: Variable, value: float) -> None:
+        self._settings[variable] = value
         component, own = _port(variable)
         Instance.set(self if component == _CAR else self._beside, own, value)
 
     def initialise(self, drive: Drive, tolerance: float | None) -> None:
+        settings = dict(self._settings)
+        self._enter_initialisation(drive, tolerance)
+        if self._beside.value("driver.starts_turning") and not self._finds_steady_turn():
+            self.reset()
+            self._beside.reset()
+            for variable, value in settings.items():
+                self.set(variable, value)
+            self._enter_initialisation(drive, tolerance)
+            (flag,) = (f for f in self._beside.fmu.interface.meanings.flags if f.name == "driver.unsteady_start")
+            self._of_start = (RangeLeft(flag.name, flag.text, float(drive.times[0])),)
+            self.warnings.append(str(self._of_start[0]))
+        for fmi in (self.fmi, self._beside.fmi):
+            fmi.exitInitializationMode()
+
+    def _enter_initialisation(self, drive: Drive, tolerance: float | None) -> None:
         for fmi in (self.fmi, self._beside.fmi):
             fmi.setupExperiment(tolerance, float(drive.times[0]), float(drive.times[-1]))
             fmi.enterInitializationMode()
@@ -80,21 +101,17 @@ class CoupledInstance(Instance):
                 check_whole(variable, row)
         self._master.give(dict(zip(driven, drive.starts[:, 0], strict=True)))
         self._settle()
-        if self._beside.value("driver.starts_turning"):
-            self._start_turning()
-        for fmi in (self.fmi, self._beside.fmi):
-            fmi.exitInitializationMode()
 
     def _settle(self) -> None:
         for _ in range(_STARTING_ROUNDS):
             self._master.exchange()
 
-    def _start_turning(self) -> None:
+    def _finds_steady_turn(self) -> bool:
         """Find the sideslip and the steering of the steady turn. Of a built FMU's states, only those can be set."""
         car, roles = self.fmu, self.fmu.roles
         rates = [f"der({name})" for name in roles.among("lateral_speed", "yaw_rate")]
         if not (self.value(roles["initial_yaw_rate"]) and all(rate in car for rate in rates)):
-            return
+            return True  # There is nothing to seek, or nothing to seek it by.
         from scipy.optimize import root  # slow to import
 
         lateral_speed, heading = (car.variables[roles[role]] for role in ("initial_lateral_speed", "initial_heading"))
@@ -109,8 +126,11 @@ class CoupledInstance(Instance):
             self._settle()
             return [self.value(rate) for rate in rates]
 
-        found = root(unsteadiness, guess, method="lm", options={"eps": 1e-10})
-        unsteadiness(found.x if np.abs(found.fun).max() < _STEADY else guess)
+        try:
+            found = root(unsteadiness, guess, method="lm", options={"eps": 1e-10})
+            return bool(np.abs(unsteadiness(found.x)).max() < _STEADY)
+        except (FMICallException, SimulationError):  # The car has no equilibrium at a trial, as where it tips over.
+            return False
 
     def run(self, drive: Drive, outputs: Sequence[Variable], hold: bool = False) -> np.ndarray:
         intervals = np.diff(drive.times)
