@@ -98,8 +98,8 @@ def _parts(value: object) -> Iterable[object]:
             return value.items()
         case list() | tuple() | Set():
             return value
-        case _:
-            return type(value).__call__ if callable(value) else None, getattr(value, "__dict__", None)
+        case _ if callable(value):  # Its attributes are left out, since each call may change them.
+            return [type(value).__call__]
     return ()
 
 
