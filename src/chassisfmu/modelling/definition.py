@@ -37,7 +37,7 @@ class Definition(Members):
     time: Signal
     der: Any
     _settle: Callable[[Sequence[str], Sequence[str], Mapping[str, Scalar]], None]
-    _solve: Callable[[Sequence[str], Callable[[], Sequence[Scalar]], Mapping[str, Scalar | list[Scalar]]], None]
+    _solve: Callable[[Sequence[str], Callable[[], Sequence[Scalar]], Mapping[str, Scalar | list[Scalar]]], Scalar]
 
     def __init_subclass__(cls) -> None:
         """A host that states no solver setting takes it from those of its parts that do."""

@@ -93,4 +93,4 @@ def start_steady(host: Model, role_map: RoleMap, declarations: Mapping[str, Decl
         is_kept = stands if name in velocities else gets_away
         assign(host, name, [where(is_kept, *either) for either in zip(before[name], read(host, name), strict=True)])
     is_parked = stands & driver.brakes & (driver.lift == 0)
-    driver.missed_steady_start = (turns | cruises | is_parked) & (~is_found | gets_away)
+    driver.missed_steady_start = (turns | cruises | is_parked) & ((is_found == 0) | gets_away)

@@ -199,7 +199,7 @@ class RoadUnderCar(Model):
         near, far = LineRow(*values[:LINE_SIZE]), LineRow(*values[LINE_SIZE : 2 * LINE_SIZE])
         line = LineRow(*(first + share * (second - first) for first, second in zip(near, far, strict=True)))
         height = near.height + share * grid.spacing * (near.grade + line.grade) / 2
-        line = line._replace(height=height, curvature=where((beyond == 0) | keeps_bend, line.curvature, 0))
+        line = line._replace(height=height, curvature=where(beyond == 0, 1, keeps_bend) * line.curvature)
         return _Anchor(distance - beyond, (far.crossfall - near.crossfall) * grid.per_metre, line)
 
 
