@@ -34,7 +34,7 @@ class Model(Definition, Slave):
         from chassisfmu.fmi.python import in_process
 
         passed = {name: values.pop(name) for name in _PYTHONFMU_ARGUMENTS if name in values}
-        self._built = in_process.Built(type(self), values) if values else in_process.built_with_defaults(type(self))
+        self._built = in_process.built(type(self), values)
         super().__init__(instance_name=instance_name or type(self).__name__, **passed)
         if "logger" in passed:
             in_process.survive_pythonfmu_build(self)

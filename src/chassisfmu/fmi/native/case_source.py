@@ -9,15 +9,12 @@ from chassisfmu.fmi.native import compiler
 from chassisfmu.fmi.native.c_kernels import CEmitter, on_lanes
 from chassisfmu.fmi.native.c_source import c_array, runtime_sources
 from chassisfmu.fmi.native.case_library import CASES_AT_ONCE, MAX_STATES, CaseLibrary, Limits, Loops
-from chassisfmu.fmi.native.processor import instruction_set
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.optimise.elementary import with_polynomials
 from chassisfmu.tracing.optimise.reduction import Reduction
 from chassisfmu.tracing.solve.integration import SAME_STEP, longest_substep, matrix_elements
 from chassisfmu.tracing.trace.interface import Interface
-
-_INSTRUCTIONS = {"AVX512": ["-mcpu=x86_64_v4"], "AVX2": ["-mcpu=x86_64_v3"], "SSE2": []}
 
 
 class _CaseEmitter(CEmitter):
@@ -75,9 +72,7 @@ def case_library(
     ]
     headers = runtime_sources() | runtime_sources("case_runtime")
     return CaseLibrary(
-        compiler.compile_side_by_side(
-            headers, [compiler.Source("\n".join(lines).encode())], _INSTRUCTIONS[instruction_set()]
-        ),
+        compiler.compile_side_by_side(headers, [compiler.Source("\n".join(lines).encode())], ["-mcpu=native"]),
         {variable.reference: variable.limits for variable in interface.inputs},
         {variable.reference: variable.limits for variable in interface.parameters},
         watched,

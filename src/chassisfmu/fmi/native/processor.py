@@ -2,7 +2,7 @@
 
 import functools
 
-from numpy._core._multiarray_umath import __cpu_features__ as _FEATURES  # type: ignore[import-not-found]
+from numpy._core._multiarray_umath import __cpu_features__ as _FEATURES
 
 
 @functools.cache

@@ -60,8 +60,12 @@ class Built:
         run_equations(self._evaluator, {known.name: _LiveSlot(slave, known).get() for known in knowns})
 
 
+def built(model: type, values: Values) -> Built:
+    return Built(model, values) if values else _built_with_defaults(model)
+
+
 @functools.lru_cache(maxsize=16)
-def built_with_defaults(model: type[Definition]) -> Built:
+def _built_with_defaults(model: type) -> Built:
     return Built(model, {})
 
 
