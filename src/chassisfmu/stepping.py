@@ -29,7 +29,6 @@ from chassisfmu.scenario.arguments import Quantity
 from chassisfmu.scenario.logs import Channel
 from chassisfmu.scenario.roads.road import Road
 from chassisfmu.simulation import Run, initial_value, plan_run
-from chassisfmu.storage import digest
 
 MAX_CARS = 100_000
 _NAMED_FAILURES = 3
@@ -143,7 +142,7 @@ class Stepper:
     @cached_property
     def _identity(self) -> str:
         road = self._run.scenario.road
-        return digest(self._run.program.digest(self._run.values).encode(), road.samples.data if road else b"")
+        return self._run.program.digest(self._run.values) + (road.digest if road else "")
 
     def step(self, u: ArrayLike) -> np.ndarray:
         """Hold the inputs `u` for one step, and return the outputs at its end.

@@ -89,7 +89,7 @@ class Fmu:
     def showing(self, names: Iterable[str]) -> "Fmu":
         """Return one from which these variables can be read. Only a built FMU has its breakpoints as variables."""
         axes = self.program.layout.breakpoints if isinstance(self.program, ModelProgram) else {}
-        return from_bytes(self.content) if any(str(name).partition("[")[0] in axes for name in names) else self
+        return from_bytes(self.content) if axes and any(str(name).partition("[")[0] in axes for name in names) else self
 
 
 def from_configuration(configuration: "Configuration", is_shipped: bool) -> Fmu:

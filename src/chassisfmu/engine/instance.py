@@ -174,7 +174,7 @@ class Instance:
 
     def _use_data(self) -> None:
         if self._data:
-            self._call("chassisfmuUseValues", *self._data)
+            self._call("chassisfmuUseValues", *self._data.addresses)
 
     def note(self, status: int, message: str) -> None:
         text = (message.replace("%%", "%") if self.fmu.is_native else message).replace("##", "#")
@@ -199,7 +199,8 @@ class Instance:
 
     def set_states(self, states: Mapping[Variable, float]) -> None:
         """Move states or held variables of one of our FMUs, after its initialisation."""
-        self._call("chassisfmuSetStates", len(states), references(states), np.array(list(states.values()), float))
+        numbers, values = references(states), np.array(list(states.values()), float)
+        self._call("chassisfmuSetStates", ctypes.c_size_t(len(states)), numbers.ctypes, values.ctypes)
 
     def save(self) -> bytes:
         state = self.fmi.getFMUState()
@@ -247,7 +248,7 @@ class Instance:
         run = _Run(len(times), len(drive.inputs), len(outputs), *addresses)
         while run.recorded < run.count:  # Between two calls Python can see Ctrl-C.
             try:
-                self._call("chassisfmuContinueRun", ctypes.addressof(run))
+                self._call("chassisfmuContinueRun", ctypes.byref(run))
             finally:
                 self.recorded = run.recorded
             self._check_deadline()
@@ -302,13 +303,9 @@ class Instance:
             transfers.append((call, (numbers, count, buffer), np.ctypeslib.as_array(buffer), where))
         return transfers
 
-    def _call(self, function: str, *arguments: int | np.ndarray) -> None:
-        """Call one of the functions in fmi/native/runtime/batch.h."""
-        converted = [
-            ctypes.c_size_t(argument) if isinstance(argument, int) else ctypes.c_void_p(argument.ctypes.data)
-            for argument in arguments
-        ]
-        status = getattr(self.fmi.dll, function)(ctypes.c_void_p(self.fmi.component), *converted)
+    def _call(self, function: str, *arguments: object) -> None:
+        """Call one of the functions that fmi/native/runtime has beyond FMI, with arguments of ctypes."""
+        status = getattr(self.fmi.dll, function)(ctypes.c_void_p(self.fmi.component), *arguments)
         if status > fmi2.fmi2Warning:
             raise FMICallException(function=function, status=status)
 

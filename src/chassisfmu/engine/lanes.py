@@ -6,6 +6,7 @@ up is left to its FMU, which names the fault.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeGuard
 
@@ -69,10 +70,27 @@ class Lanes:
         self._columns = [variable.reference if variable else -1 for variable in self._set]
         self._speed_columns = [at for name, at in zip(self._names, self._columns, strict=True) if name not in variables]
         self._last_start: tuple[tuple[float, ...], _Start] | None = None
-        self.shaping: list[int] = []  # the columns that change the inputs over time
-        self.evicts = False  # whether a case that holds its block up leaves it
+        self._shaping: list[int] = []  # the columns that change the inputs over time
+        self._evicts = False  # whether a case that holds its block up leaves it
 
-    def rows(self, cases: Sequence[Values]) -> np.ndarray:
+    def plan(self, base: Values, example: Values, runs: int, is_grid: bool) -> bool:
+        """Start one case, to learn which values shape the inputs. Return whether the job should use lanes."""
+        varied = [at for name, at in zip(self._names, self._columns, strict=True) if name not in base.settings]
+        if any(variable and variable.reference in varied and variable.type != "Real" for variable in self._set):
+            return False
+        own, unchanged = self._rows([example, base.with_settings(example.settings)])
+        start = self._start(example, own)
+        self._shaping = [variable.reference for variable in start.read]
+        if self._scenario.road:
+            self._shaping += self._speed_columns
+        self._last_start = tuple(own[self._shaping].tolist()), start
+        shares_inputs = not any(at in varied or own[at] != unchanged[at] for at in self._shaping)
+        # Who is evicted depends on the block, which is the same in every batch only where no case is set apart.
+        self._evicts = shares_inputs and example.configured is base.configured
+        pays = (shares_inputs or is_grid) and _may_pay(self._program, runs, len(start.drive.times))
+        return pays and self._library(example, start) is not None
+
+    def _rows(self, cases: Sequence[Values]) -> np.ndarray:
         first, layout = cases[0].configured, self._program.layout
         rows = np.tile(np.append(layout.starts(first), 0.0), (len(cases), 1))
         for position, case in enumerate(cases):
@@ -83,7 +101,7 @@ class Lanes:
             rows[:, self._columns] = np.array(list(settings), float).reshape(len(cases), -1)
         return rows
 
-    def start(self, case: Values, row: np.ndarray) -> _Start:
+    def _start(self, case: Values, row: np.ndarray) -> _Start:
         given, speed = self._scenario.given(case.settings)
         read: list[Variable] = []
 
@@ -96,7 +114,7 @@ class Lanes:
         drive, _ = self._scenario.drive(given, speed, value_of, len(self._record.variables))
         return _Start(drive, given, read)
 
-    def library(self, case: Values, start: _Start) -> CaseLibrary | None:
+    def _library(self, case: Values, start: _Start) -> CaseLibrary | None:
         drive, outputs = start.drive, self._record.variables
         has_notes = self._scenario.inputs.recordings.notes(*drive.times[[0, -1]])  # A lane carries no warning.
         held = 0 if self._record.of_summary else CASES_AT_ONCE * len(outputs) * len(drive.times)
@@ -114,10 +132,10 @@ class Lanes:
         """
         skipped = 1 if reference else 0
         cases = [reference[0], *cases] if reference else cases
-        rows = self.rows(cases)
+        rows = self._rows(cases)
         groups: dict[tuple[float, ...], Any] = defaultdict(list)
-        if self.shaping:
-            for position, key in enumerate(rows[:, self.shaping].tolist()):
+        if self._shaping:
+            for position, key in enumerate(rows[:, self._shaping].tolist()):
                 groups[tuple(key)].append(position)
         else:
             groups[()] = range(len(cases))
@@ -125,9 +143,9 @@ class Lanes:
         for key, positions in list(groups.items())[: skipped or None]:
             try:
                 if self._last_start is None or (last := self._last_start)[0] != key:
-                    self._last_start = last = key, self.start(cases[positions[0]], rows[positions[0]])
+                    self._last_start = last = key, self._start(cases[positions[0]], rows[positions[0]])
                 start = last[1]
-                library = self.library(cases[positions[0]], start)
+                library = self._library(cases[positions[0]], start)
             except ChassisError:  # The FMU will say what is wrong.
                 continue
             if library:
@@ -144,7 +162,7 @@ class Lanes:
         inputs = drive.times, drive.starts[order], (drive.starts if self._scenario.hold else drive.ends)[order]
 
         def run(part: np.ndarray, samples: np.ndarray | None) -> tuple[Summary, np.ndarray]:
-            return library.run(part, *inputs, samples, self.evicts)
+            return library.run(part, *inputs, samples, self._evicts)
 
         if record.of_summary:
             summary, is_sound = run(rows, None)
@@ -180,22 +198,6 @@ def lanes_for(
     if not _may_pay(program, runs, MAX_SAMPLES):
         return None
     lanes = Lanes(program, scenario, record, example)
-    varied = {
-        at: v for name, at, v in zip(lanes._names, lanes._columns, lanes._set, strict=True) if name not in base.settings
-    }
-    if any(variable and variable.type != "Real" for variable in varied.values()):
-        return None
-    own, unchanged = lanes.rows([example, base.with_settings(example.settings)])
-    try:
-        start = lanes.start(example, own)
-        lanes.shaping = [variable.reference for variable in start.read] + (
-            lanes._speed_columns if scenario.road else []
-        )
-        shares_inputs = not any(at in varied or own[at] != unchanged[at] for at in lanes.shaping)
-        if not ((shares_inputs or is_grid) and _may_pay(program, runs, len(start.drive.times))):
-            return None
-        # Who is evicted depends on the block, which is the same in every batch only where no case is set apart.
-        lanes.evicts = shares_inputs and example.configured is base.configured
-        return lanes if lanes.library(example, start) else None
-    except ChassisError:  # The cases will say what is wrong.
-        return None
+    with suppress(ChassisError):  # The cases will say what is wrong.
+        return lanes if lanes.plan(base, example, runs, is_grid) else None
+    return None

@@ -1,5 +1,6 @@
 """`Program`: the code for one layout. Its variables are known at once, and each use is compiled when it is needed."""
 
+import ctypes
 import functools
 import pickle
 import pkgutil
@@ -7,7 +8,7 @@ import platform
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 
@@ -38,12 +39,13 @@ _ROAD = "road.samples"
 _making: "dict[tuple[str, str], threading.RLock]" = {}
 
 
-class Data(NamedTuple):
+class Data:
     """What an instance gets in place of the values that its library was compiled with."""
 
-    starts: np.ndarray  # doubles, by value reference
-    tables: np.ndarray  # doubles
-    table_index: np.ndarray  # C ints
+    def __init__(self, starts: np.ndarray, tables: np.ndarray, table_index: np.ndarray) -> None:
+        """Doubles by value reference, doubles, and C ints."""
+        self.starts, self.tables, self.table_index = starts, tables, table_index
+        self.addresses = [ctypes.c_void_p(array.ctypes.data) for array in (starts, tables, table_index)]
 
 
 class Program:

@@ -1,5 +1,6 @@
 """From whatever names a model to an `Fmu`."""
 
+import functools
 import os
 import warnings
 from collections.abc import Mapping
@@ -73,7 +74,7 @@ def open_vehicle_file(path: FilePath, model: ModelChoice | None, overrides: Over
 
 
 def is_vehicle_file(source: Source) -> TypeGuard[FilePath]:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".toml")
 
 
 def split_overrides(
@@ -100,7 +101,12 @@ def _opened(source: Source, model: str | None) -> Fmu:
         return _of_user(path, model)
     if path.suffix or len(path.parts) != 1:
         return from_file(path)
-    return cached(cache_key("shipped", path.name), lambda: from_configuration(_shipped(path.name), is_shipped=True))
+    return _named(path.name)
+
+
+@functools.cache
+def _named(name: str) -> Fmu:
+    return cached(cache_key("shipped", name), lambda: from_configuration(_shipped(name), is_shipped=True))
 
 
 def _shipped(name: str) -> "Configuration":

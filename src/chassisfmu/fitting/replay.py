@@ -52,6 +52,7 @@ class Replay:
         if not (isinstance(measured, Mapping) and measured):
             raise InputError('measured must give a channel for each output to compare, like {"r": log["YawRate"]}')
         self.roles = fmu.roles
+        self._last_state: tuple[object, dict[str, float]] | None = None
         self._road, others = split_road(fmu.interface, inputs)
         self._inputs = Inputs(fmu.interface, others)
         self.units: dict[str, str] = {}
@@ -122,7 +123,10 @@ class Replay:
         self, parameters: Mapping[str, object], corrections: Mapping[str, float], span: Span
     ) -> dict[str, object]:
         """Return the parameters with the measured state. The user's own start holds only at the log's."""
-        state = self._measured_state(span[0], corrections)
+        key, last = (span[0], corrections), self._last_state
+        if last is None or last[0] != key:  # The cases of one derivative all start alike.
+            self._last_state = last = key, self._measured_state(*key)
+        state = last[1]
         return {**state, **parameters} if span[0] == self.span[0] else {**parameters, **state}
 
     def samples_in(self, name: str, span: Span) -> Points:

@@ -28,7 +28,7 @@ def identity(runner: Runner, cases: Cases, measures: str | Sequence[str] | Mappi
     constants = {variable.name: value for variable, value in run.inputs.constants.items()}
     times = [run.start_time, run.stop_time, run.step]
     settings = [program.digest(values), cases, values.settings, constants, run.speed, times, run.hold]
-    road = run.road and [_digest(run.road.samples), run.road.end]
+    road = run.road and [run.road.digest, run.road.end]
     # Any other measure is its column's title.
     titled = [_definition(measure) for measure in measures.values()] if isinstance(measures, Mapping) else measures
     return key_of(repr(settings), road, _signals(runner), _files(runner), titled)

@@ -129,7 +129,10 @@ class Runner:
         return run._replace(record=record)
 
     def _values(self, base: Values, case: Sequence[Any]) -> Values:
-        return base.with_settings({name: case[position] for name, position in self._set})
+        settings = dict(base.settings)
+        for name, position in self._set:
+            settings[name] = case[position]
+        return Values(base.configured, settings, base.packed)
 
     def _case(self, case: Sequence[Value]) -> _Case:
         if self.vehicle is None:

@@ -187,7 +187,8 @@ class Sweep:
 
 def _surrounded(road: Road | None, has_speed: bool, names: Sequence[str], fmu: Fmu) -> Fmu:
     """What is varied may call for a road and a driver too."""
-    return Fmu(program_for(fmu, road, has_speed, names), fmu.values)
+    program = program_for(fmu, road, has_speed, names)
+    return fmu if program is fmu.program else Fmu(program, fmu.values)
 
 
 def _planned(surrounded: Callable[[Fmu], Fmu], arguments: Sequence[Any], fmu: Fmu) -> Run:

@@ -15,6 +15,7 @@ from chassisfmu.files import tabular
 from chassisfmu.scenario.roads.centre_lines import CentreLine
 from chassisfmu.scenario.roads.packing import packed
 from chassisfmu.scenario.signals import check_numbers
+from chassisfmu.storage import digest
 
 CLASSES = "ABCDEFGH"
 _CLASS_A = 16e-6  # m³, at the reference frequency
@@ -66,6 +67,11 @@ class Road:
     def samples(self) -> np.ndarray:
         """The road as the road's part reads it."""
         return packed(self)
+
+    @cached_property
+    def digest(self) -> str:
+        """A text that changes with the samples."""
+        return digest(self.samples.data)
 
     def heights(self, distance: ArrayLike, sides: int = 2) -> np.ndarray:
         """Return the left and the right height at these distances, without the bank's part. One side is the left."""
