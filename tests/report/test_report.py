@@ -75,7 +75,8 @@ def test_two_cars_stand_side_by_side_and_their_names_stay_text(two_cars):
     labels = [text.text_content() for text in page.xpath("//svg//text")]
     plots = 3 + 6 + 6 * 3 + 1 + 2 * 10  # ride, handling, the six other tests, the lane change's plan, and the maps
     assert sum(bool(re.search(r" \[.+\]$", label)) for label in labels) == 2 * plots
-    assert cells(page, "Meets FMVSS 126") == ["", "no", "no", ""]
+    assert cells(page, "Meets FMVSS 126") == ["", "no1", "no1", ""]  # each with the section's first note
+    assert "the car spins" in page.xpath("string(//h2[.='Sine with dwell']/following::ol[1]/li[1])")
     assert "&lt;script&gt;" in two_cars.with_suffix(".svg").read_text(encoding="utf-8")
 
 
