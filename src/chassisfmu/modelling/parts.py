@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ class Part:
     model: a model class. Or a dict of them, which declares an option of the part's name; None there is no part.
     option: that option's name instead. Parts that give the same one are chosen together.
     each: how many copies there are. Their variables gain a last index.
+    per: an Integer Constant of the host, such as its number of axles. There are then `each` copies for each of these,
+        which share their parameters.
     groups: for each copy, the last index of its parameters. (1, 1, 2, 2) gives four wheels values per axle.
     names: the host's Names, for each of which there is a copy, as `sensor.seat`. The part's name is then their list.
     prefix: what stands before its variables' names in the host; by default the part's name and a dot.
@@ -28,6 +31,7 @@ class Part:
     _: KW_ONLY
     option: str = ""
     each: int | None = None
+    per: str = ""
     groups: Sequence[int] = ()
     names: str = ""
     prefix: str | None = None
@@ -41,6 +45,8 @@ class Part:
             raise InputError("Part takes a model's class, such as Part(FullVehicle), or a dict of them by name")
         if self.each is not None and not (isinstance(self.each, int) and self.each > 0):
             raise InputError(f"each={self.each!r}: give the number of copies")
+        if self.per and (self.groups or not self.each):
+            raise InputError("per= goes with each=, and takes the place of groups=")
         if self.names and (self.each or self.prefix is not None or isinstance(self.model, Mapping)):
             raise InputError("a Part with names= is one model, and takes neither each= nor prefix=")
         if self.prefix and not all(word.isidentifier() for word in f"{self.prefix}name".split(".")):
@@ -50,6 +56,12 @@ class Part:
             raise InputError(f"groups={self.groups!r}: number each copy's group from 1, as in each=3, groups=(1, 1, 2)")
         object.__setattr__(self, "groups", groups)
         object.__setattr__(self, "inputs", (self.inputs,) if isinstance(self.inputs, str) else tuple(self.inputs))
+
+    def for_count(self, count: int) -> "Part":
+        """Return the part where the constant that it is repeated `per` has this value."""
+        groups, counted = tuple(group for group in range(1, count + 1) for _ in self.groups), copy(self)
+        vars(counted).update(each=len(groups), groups=groups)
+        return counted
 
     @property
     def models(self) -> list[Any]:

@@ -3,12 +3,12 @@
 They are stored in the FMU, and are all that runs, figures, sweeps and the report know of a model.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chassisfmu.errors import InputError, suggestion
-from chassisfmu.modelling.structure import Structure
+from chassisfmu.modelling.structure import PartLayout, Structure
 from chassisfmu.modelling.variables import Constant, Declaration, Input, Output, Parameter, State, element_name
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Role(NamedTuple):
 
 _INPUT, _RESULT, _START, _FIXED = (Input,), (Output, State), (Parameter,), (Parameter, Constant, Output)
 _OTHER_KEYWORDS = ("of", "motions", "steady_states")
-_ARRAY_SIZES = {"wheel": 4, "axle": 2}
+_PER_AXLE = {"wheel": 2, "axle": 1}
 
 ROLES = {
     "speed": Role("m/s", (Input, State, Output), "", "forward speed; an input, where it is imposed"),
@@ -50,7 +50,8 @@ ROLES = {
     "initial_heading": Role("rad", _START, "", "`heading` at the start"),
     "mass": Role("kg", _FIXED, "", "mass of the car; the sprung mass is near enough"),
     "front_distance": Role("m", _FIXED, "", "from the point that `x` and `y` describe to the front axle"),
-    "rear_distance": Role("m", _FIXED, "", "from that point to the rear axle"),
+    "rear_distance": Role("m", _FIXED, "", "from that point to the rear axle, or to one that stands for several"),
+    "trailer_axles": Role("1", _FIXED, "", "how many of the last axles are a trailer's"),
     "track_width": Role("m", _FIXED, "axle", "distance between the axle's wheels"),
     "wheel_radius": Role("m", _FIXED, "axle", "loaded radius, the lever of the tyre's force"),
     "rolling_radius": Role("m", _FIXED, "wheel", "speed per spin rate with no slip, now; by default `wheel_radius`"),
@@ -89,15 +90,16 @@ class Roles:
     """A model's `roles = Roles(speed="vx", steering="delta", ...)`: the variable that takes each of `ROLES`.
 
     They add to those of the base classes, and None takes an inherited one away.
-    `of` names a part whose roles the model takes over, as far as its FMU shows their variables.
+    `of` names one or more parts whose roles the model takes over, as far as its FMU shows their variables.
+    `motions` may be a function of the model's layout.
     `steady_states` are those that stop changing in a steady cruise or bend. A run with a driver starts with them so.
     """
 
     def __init__(
         self,
         *,
-        of: str | None = None,
-        motions: Sequence[Motion] | None = None,
+        of: str | Sequence[str] = (),
+        motions: Sequence[Motion] | Callable[[Any], Sequence[Motion]] | None = None,
         steady_states: Sequence[str] = (),
         **names: str | None,
     ) -> None:
@@ -106,11 +108,11 @@ class Roles:
                 raise InputError(f"Roles: there is no role {role}; {suggestion(role, [*ROLES, *_OTHER_KEYWORDS])}")
             if not isinstance(name, str | None):
                 raise InputError(f'Roles: give {role} the name of a variable in quotes, like {role}="name"')
-        if not all(isinstance(motion, Motion) for motion in motions or ()):
+        if not (callable(motions) or all(isinstance(motion, Motion) for motion in motions or ())):
             raise InputError('Roles: write motions like [Motion("bounce", state="z", inertia="mass")]')
         if isinstance(steady_states, str) or not all(isinstance(state, str) for state in steady_states):
             raise InputError('Roles: write steady_states like ["vy", "r"]')
-        self.of = of
+        self.of = (of,) if isinstance(of, str) else tuple(of or ())
         self.steady_states = steady_states
         self.names = names
         self.motions = motions
@@ -127,12 +129,13 @@ class RoleMap:
 
 def role_map_of(configuration: "Configuration") -> RoleMap:
     """Return the model's roles, or raise InputError with each that names no fitting variable."""
-    stated = _stated(configuration.structure)
+    stated = _stated(configuration.structure, configuration.layout)
     declarations, layout = configuration.declarations, configuration.layout
+    axles = _axle_count(stated.names, declarations, layout)
     problems = [
         f'{role}="{name}": {problem}'
         for role, name in stated.names.items()
-        if (problem := _misfit(ROLES[role], name, declarations, layout))
+        if (problem := _misfit(ROLES[role], name, declarations, layout, axles))
     ]
     for motion in stated.motions:
         problems += [f'motion "{motion.name}": {problem}' for problem in _motion_misfits(motion, declarations, layout)]
@@ -151,28 +154,29 @@ def role_map_of(configuration: "Configuration") -> RoleMap:
     return RoleMap(names, stated.motions, stated.steady_states)
 
 
-def _stated(structure: Structure) -> RoleMap:
+def _stated(structure: Structure, layout: object) -> RoleMap:
     names: dict[str, str | None] = {}
     motions: Sequence[Motion] = ()
     steady_states: list[str] = []
     for base in reversed(structure.model.__mro__):
         own = vars(base).get("roles")
         if isinstance(own, Roles):
-            if own.of is not None:
-                taken = _taken_over(structure, own.of)
+            for part in own.of:
+                taken = _taken_over(structure, part, layout)
                 names |= taken.names
                 motions = taken.motions or motions
                 steady_states += taken.steady_states
             names |= own.names
             steady_states += own.steady_states
-            motions = motions if own.motions is None else own.motions
+            if own.motions is not None:
+                motions = own.motions(layout) if callable(own.motions) else own.motions
         elif own is not None and not isinstance(own, Declaration):
             raise InputError(f'{base.__name__} roles: write them like roles = Roles(speed="vx")')
     kept = {role: name for role, name in names.items() if name}
     return RoleMap(kept, list(motions), list(dict.fromkeys(steady_states)))
 
 
-def _taken_over(host: Structure, part: str) -> RoleMap:
+def _taken_over(host: Structure, part: str, layout: object) -> RoleMap:
     """Return a part's roles under the host's names. An input that the host drives has none."""
     if part in host.absent:
         return RoleMap({}, [], [])
@@ -191,13 +195,19 @@ def _taken_over(host: Structure, part: str) -> RoleMap:
             return placement.prefix + element
         return placement.host_names[name] + bracket + index if name in placement.host_names else ""
 
-    own = _stated(placement.structure)
+    own = _stated(placement.structure, PartLayout(placement, layout))
     names = {role: in_host(name) for role, name in own.names.items() if in_host(name)}
     motions = [Motion(name, in_host(state), in_host(inertia)) for name, state, inertia in own.motions]
     return RoleMap(names, motions, [in_host(state) for state in own.steady_states])
 
 
-def _misfit(role: Role, name: str, declarations: Mapping[str, Declaration], layout: object) -> str:
+def _axle_count(names: Mapping[str, str], declarations: Mapping[str, Declaration], layout: object) -> int:
+    """Two, unless the wheels' positions say that there are more."""
+    places = declarations.get(names.get("wheel_x", ""))
+    return max(2, len(places.indices(layout)) // 2) if places else 2
+
+
+def _misfit(role: Role, name: str, declarations: Mapping[str, Declaration], layout: object, axles: int) -> str:
     """Return what keeps this variable from the role, or nothing."""
     if name not in declarations:
         fitting = [key for key, found in declarations.items() if isinstance(found, role.kinds)]
@@ -212,8 +222,8 @@ def _misfit(role: Role, name: str, declarations: Mapping[str, Declaration], layo
     sizes = declaration.sizes(layout)
     if sizes and not role.per:
         return "it is an array, and this role takes one number; add an Output for it"
-    if sizes and role.per in _ARRAY_SIZES and sizes != (_ARRAY_SIZES[role.per],):
-        return f"this role takes one number, or one for each {role.per}: shape={_ARRAY_SIZES[role.per]}"
+    if sizes and role.per in _PER_AXLE and sizes != (_PER_AXLE[role.per] * axles,):
+        return f"this role takes one number, or one for each {role.per}: shape={_PER_AXLE[role.per] * axles}"
     return ""
 
 

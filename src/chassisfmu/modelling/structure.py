@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
@@ -107,7 +108,21 @@ class PartLayout:
 
 def structure_of(model: type, values: Mapping[str, object]) -> Structure:
     """Of `values`, only those matter that can choose a part."""
-    return _structure(model, frozenset(item for item in values.items() if isinstance(item[1], str | type)))
+    counts = _counts(model)
+    choices = (
+        (name, value)
+        for name, value in values.items()
+        if isinstance(value, str | type) or (name.endswith(counts) and isinstance(value, Real))
+    )
+    return _structure(model, frozenset(choices))
+
+
+@functools.lru_cache(maxsize=256)
+def _counts(model: type) -> tuple[str, ...]:
+    """Return the names of the constants per which a part is repeated, in the class or within its parts."""
+    parts = [member for member in _class_members(model)[0].values() if isinstance(member, Part)]
+    within = (name for part in parts for inner in part.models for name in _counts(inner))
+    return tuple({*(part.per for part in parts if part.per), *within})
 
 
 @functools.lru_cache(maxsize=256)
@@ -179,6 +194,8 @@ def _add_part(
     if model is None:
         host.absent.append(name)
         return
+    if part.per:
+        part = part.for_count(_chosen_count(part, {**members, **host.declarations}, chosen))
     prefix = _prefix(name, part)
     inner = {key.removeprefix(prefix): value for key, value in chosen.items() if key.startswith(prefix) and key != name}
     host.parts[name] = placement = Placement(name, part, structure_of(model, {**part.values, **inner}), host)
@@ -205,6 +222,15 @@ def _chosen_names(part: Part, members: Mapping[str, object], chosen: Mapping[str
         return Names.split(chosen.get(part.names, declared.default))
     except ValueError:
         return []
+
+
+def _chosen_count(part: Part, declared: Mapping[str, object], chosen: Mapping[str, object]) -> int:
+    """A wrong count gives the default, and `configure` then refuses it."""
+    count = declared.get(part.per)
+    if not (isinstance(count, Constant) and count.type == "Integer" and count.min and count.max):
+        _refuse(part, f'per="{part.per}" must be an Integer Constant with a min of 1 or more and a max, declared above')
+    value = chosen.get(part.per, count.default)
+    return int(value if value in range(int(count.min), int(count.max) + 1) else count.default)  # type: ignore[call-overload]
 
 
 def _chosen_model(part: Part, choice: object) -> Any:
