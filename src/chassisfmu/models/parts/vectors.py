@@ -1,6 +1,8 @@
 """Three-vectors, rotations and sums for equations in space."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -30,7 +32,7 @@ def turned(v: Iterable[Scalar], axis: str, angle: Scalar, back: bool = False) ->
 
 def sum_of_wheels(by_wheel: Sequence[Summand] | np.ndarray) -> Summand:
     """Add left and right first, so that a mirrored run rounds alike."""
-    return (by_wheel[0] + by_wheel[1]) + (by_wheel[2] + by_wheel[3])
+    return reduce(add, (left + right for left, right in zip(by_wheel[::2], by_wheel[1::2], strict=True)))
 
 
 def wrench(force: np.ndarray, place: np.ndarray) -> np.ndarray:

@@ -50,6 +50,7 @@ class Wheel(Model):
         "N", "Force of an actuator beside the spring; positive pushes wheel and body apart", optional=True
     )
 
+    from_differential = Input("N.m", "Drive torque that the axle's other wheel passes on", optional=True)
     side = Input("1", "-1 on a left wheel, 1 on a right one", default=-1)
     axle_place = Input("m", "Place of the axle's middle on the road, at the design position", shape=3)
     carried_mass = Input("kg", "The wheel's share of the unloaded body's mass")
@@ -160,14 +161,15 @@ class Wheel(Model):
         return where(starts_in_a_bend(*self.start_motion), in_a_bend, straight)
 
     def _spin(self, caliper_pitch_rate: Scalar) -> None:
-        unbraked = self.DrvTrq - self.tire.Fx * self.tire.loaded_radius
+        drive = self.DrvTrq + self.from_differential
+        unbraked = drive - self.tire.Fx * self.tire.loaded_radius
         brake = maximum(self.BrkTrq, 0)
         capacity = brake + self.tire.rolling_torque
         # Dry friction: the torque that would stop the wheel, as far as brake and rolling resistance reach.
         rubbing = self.WhlOmega + caliper_pitch_rate
         friction = clip(unbraked + self.WhlInertia / _STICKING_TIME * rubbing, -capacity, capacity)
         self.der.WhlOmega = (unbraked - friction) / self.WhlInertia
-        self.contact.drive_torque, self.contact.brake_torque = self.DrvTrq, friction * brake / (capacity + 1e-9)
+        self.contact.drive_torque, self.contact.brake_torque = drive, friction * brake / (capacity + 1e-9)
 
 
 def starts_in_a_bend(forward: Scalar, sideways: Scalar, yaw_rate: Scalar) -> Scalar:

@@ -33,7 +33,7 @@ def drive_shares(vehicle: Description) -> list[float]:
 
 def brake_shares(vehicle: Description) -> list[float]:
     stated = [axle.given.brake_share for axle in vehicle.two_axles()]
-    return FullVehicle.BrakeShare.default if stated == [None, None] else _completed("brake_share", stated)
+    return [0.65, 0.35] if stated == [None, None] else _completed("brake_share", stated)
 
 
 def _completed(key: str, stated: Sequence[float | None]) -> list[float]:
