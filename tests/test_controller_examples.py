@@ -78,6 +78,7 @@ def test_the_lqr_keeps_to_its_path(printed_by):
     assert error < 0.05
 
 
+@pytest.mark.filterwarnings("ignore:.*spins")
 def test_on_split_friction_the_abs_lets_the_driver_keep_the_car_straight(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with_abs, without = runpy.run_path(str(EXAMPLES / "split_friction.py"))["stops"].values()
