@@ -96,9 +96,9 @@ def _sweeps(versions: Sequence[_Version]) -> Iterator[Row]:
     times = _best(versions, f"{half_cars}:1000", 1)
     yield _row("1,000 half-cars over `axle.1.damper.scale`, by the command, on one core", times, "wanted: 5×")
 
-    commands = [f"{sweep} --measure=rms(az) --vary={values}:50" for values in (_DAMPERS, "Mb=1200:1500")]
+    commands = [f"{sweep} --measure=rms(az) --vary={values}:200" for values in (_DAMPERS, "Mb=1200:1500")]
     by_file, by_parameter = np.min([[present.seconds(command) for command in commands] for _ in range(2)], axis=0)
-    yield Row("50 FullVehicles over that value", by_file, "over `Mb`", by_parameter, "wanted: 0.91×")
+    yield Row("200 FullVehicles over that value", by_file, "over `Mb`", by_parameter, "wanted: 0.91×")
 
 
 def _steps(versions: Sequence[_Version], host: list[Path]) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import casadi
 
 from chassisfmu.modelling.definition import Definition
-from chassisfmu.modelling.maths import Scalar, Signal, column, floor, log, maximum, minimum, signals, sqrt, where
+from chassisfmu.modelling.maths import Scalar, Signal, column, floor, log, maximum, minimum, signals, where
 from chassisfmu.tracing.graph import Graph
 from chassisfmu.tracing.trace.interface import Interface
 
@@ -31,7 +31,10 @@ _RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", 
 _ROUNDING = 1e-6
 # Each sub-step but a step's last runs up a debt of 1, and each second of progress pays this much off.
 _SUBSTEPS_PER_SECOND = 1e7
-_SAFETY = 0.8  # of the length at which the error would reach the tolerance
+# The next sub-step's length per this one's, up to each squared error. That is about 0.8 over the eighth root,
+# which itself would add an eighth to the time of a small model's step.
+_LENGTH_FACTORS = ((8, 0.7), (1, 1 + _ROUNDING), (0.06, 1.17), (0.012, 1.45))
+_TINY_ERROR = 1e-3
 _MAX_DEBT = 2e4
 _SHORTEST_SUBSTEP = 1e-30
 
@@ -181,10 +184,10 @@ def _judge(
 ) -> tuple[_Control, Scalar]:
     """Return the control after this attempt, and the verdict: 1 takes it, 0 tries again, and -1 gives up."""
     is_accepted = squared_error <= 1
-    # The squared error grows with the eighth power of the length. NaN gives the shortest.
-    fitting = _SAFETY * step / sqrt(sqrt(sqrt(squared_error)))
-    grown = minimum(minimum(maximum(fitting, step * (1 + _ROUNDING)), maximum(2 * step, control.longest)), max_substep)
-    longest = where(is_accepted, grown, where(fitting > step / 2, fitting, step / 2))
+    fitting = step / 2
+    for bound, factor in _LENGTH_FACTORS:
+        fitting = where(squared_error <= bound, factor * step, fitting)
+    longest = minimum(where(squared_error < _TINY_ERROR, maximum(2 * step, control.longest), fitting), max_substep)
     suits_short = (squared_error < _LIKELY_TO_PASS) & (2 * step < max_substep)
     if is_short:  # If it fails, the fourth order takes the same step.
         longest, suits_short = control.longest, is_accepted & (2 * step < max_substep)
