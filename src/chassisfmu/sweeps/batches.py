@@ -2,14 +2,12 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-
-import joblib
-from joblib.parallel import LokyBackend, get_active_backend
 
 # From the first case's number and the one after the last to their rows.
 Work = Callable[[int, int], list[str]]
@@ -29,7 +27,7 @@ def batches(
     thread_share: roughly how much of a case's work threads can do side by side, from 0 to 1.
     grain: how many cases take no longer than one.
     """
-    has_own_backend = not isinstance(get_active_backend()[0], LokyBackend)  # such as a cluster; it gets all the rest
+    has_own_backend = _has_own_backend()  # It gets all the rest.
     fewest = _FEWEST_BATCHES if grain == 1 else _FEWEST_BATCHES_IN_LANES
     largest = grain * (1 + (stop - first) // (grain * fewest))
     each = 0.0  # seconds a case
@@ -55,7 +53,15 @@ def batches(
         yield from _in_parallel(work, spans, jobs, in_threads)
 
 
+def _has_own_backend() -> bool:
+    """Whether the user has chosen one, such as a cluster. That takes joblib, which a sweep on one core is spared."""
+    parallel = sys.modules.get("joblib.parallel")
+    return parallel is not None and not isinstance(parallel.get_active_backend()[0], parallel.LokyBackend)
+
+
 def _in_parallel(work: Work, spans: Iterator[tuple[int, int]], jobs: int, in_threads: bool) -> Iterator[list[str]]:
+    import joblib
+
     parallel = joblib.Parallel(
         jobs,
         prefer="threads" if in_threads else "processes",
