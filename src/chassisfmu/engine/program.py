@@ -101,10 +101,12 @@ class ModelProgram(Program):
         super().__init__(layout.interface, car)
         self.layout, self._model, self._key = layout, model, key
         self._made: dict[str, Any] = {}
+        self._last_on_road: tuple[Data, Road, Data] | None = None  # Only one is kept, as a road takes megabytes.
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker may lack a user's class, so it gets what has been made of that. Ours it finds in the cache."""
-        return {**vars(self), "_made": {}} if self.is_shipped else {**vars(self), "_model": None}
+        state = {**vars(self), "_last_on_road": None}
+        return {**state, "_made": {}} if self.is_shipped else {**state, "_model": None}
 
     @property
     def is_shipped(self) -> bool:
@@ -138,12 +140,12 @@ class ModelProgram(Program):
         compiled, data = values.packed[self, use]
         if road is None:
             return compiled.archive, data
-        last_road, on_road = values.packed.get((self, use, _ROAD), (None, None))
-        if last_road is not road:
+        last_data, last_road, on_road = self._last_on_road or (None, None, data)
+        if last_data is not data or last_road is not road:
             index, at = data.table_index.copy(), compiled.tables.position(_ROAD)
             index[at : at + 2] = len(data.tables), len(data.tables) + len(road.samples) - 1
             on_road = Data(data.starts, np.concatenate([data.tables, road.samples]), index)
-            values.packed[self, use, _ROAD] = road, on_road
+            self._last_on_road = data, road, on_road
         return compiled.archive, on_road
 
     def case_library(
