@@ -31,9 +31,9 @@ _RATIONAL_OPERATIONS = {"argument", "add", "sub", "mul", "div", "neg", "twice", 
 _ROUNDING = 1e-6
 # Each sub-step but a step's last runs up a debt of 1, and each second of progress pays this much off.
 _SUBSTEPS_PER_SECOND = 1e7
-# The next sub-step's length per this one's, up to each squared error. That is about 0.8 over the eighth root,
+# The next sub-step's length per this one's, up to each squared error. That is about 0.9 over the eighth root,
 # which itself would add an eighth to the time of a small model's step.
-_LENGTH_FACTORS = ((8, 0.7), (1, 1 + _ROUNDING), (0.06, 1.17), (0.012, 1.45))
+_LENGTH_FACTORS = ((20, 0.6), (3, 0.8), (1, 1 + _ROUNDING), (0.15, 1.15), (0.04, 1.35), (0.008, 1.65))
 _TINY_ERROR = 1e-3
 _MAX_DEBT = 2e4
 _SHORTEST_SUBSTEP = 1e-30
