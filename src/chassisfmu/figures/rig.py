@@ -23,12 +23,12 @@ def kinematics(
     rack: its travel; positive steers right.
 
     Each of toe, camber, caster, centre_dx, centre_dy, patch_dx, patch_dy and spring_length has a row for each
-    position, and a column for each wheel. They come from the maps that FullVehicle runs.
+    position, and a column for each wheel. They come from the maps that the FMU runs.
     """
     from chassisfmu.vehicle import load  # slow to import
     from chassisfmu.vehicle.derive.rig import measured
 
-    vehicle = load(source, parameters, "MappedSuspension").description
+    vehicle = load(source, parameters).description
     if not (isinstance(axle, int | np.integer) and 1 <= axle <= len(vehicle.axles)):
         raise InputError(f"axle = {axle!r}: {source} has the axles 1 to {len(vehicle.axles)}")
     try:

@@ -71,6 +71,8 @@ class Description(ReadByField):
     sensors: Mapping[str, schema.PointSection]
     states_gravity: bool = True
     steering: schema.SteeringSection | None = None
+    hitch: schema.HitchSection | None = None
+    trailer: "Description | None" = None
     design: "Description | None" = None  # with the file's own weights and shares, where overrides change them
 
     @property
@@ -79,7 +81,28 @@ class Description(ReadByField):
         return bool(self.axles or self.body.model_fields_set)
 
     def need(self, key: str) -> float:
-        return _need(self.body, key, "body")
+        return _need(self.body, key, "trailer.body" if self.is_trailer else "body")
+
+    @property
+    def is_trailer(self) -> bool:
+        return lies_ahead(self.hitch, [axle.given for axle in self.axles])
+
+    @property
+    def alone(self) -> "Description":
+        return replace(self, trailer=None) if self.trailer else self
+
+    def all_axles(self) -> list[tuple["Description", Axle]]:
+        """Return each axle of the vehicle and then of its trailer, with the one of the two that it belongs to."""
+        own = [(self, axle) for axle in self.road_axles()]
+        return own + ([(self.trailer, axle) for axle in self.trailer.axles] if self.trailer else [])
+
+    def road_axles(self) -> Sequence[Axle]:
+        """Return the axles, if the vehicle can stand on them."""
+        if self.is_trailer:
+            raise MissingError("two axles or more, and this is a trailer; name it in a vehicle's file")
+        if len(self.axles) < 2:
+            raise MissingError(f"two axles or more (the file has {len(self.axles)})")
+        return self.axles
 
     def laden(self) -> "Description":
         """Return the vehicle with the loads that are on as a part of its body."""
@@ -89,7 +112,7 @@ class Description(ReadByField):
         return replace(self, body=_with_loads(self.body, self.body.mass, self.body.cg_position, loads), loads={})
 
     def two_axles(self) -> tuple[Axle, Axle]:
-        if len(self.axles) != 2:
+        if len(self.axles) != 2 or self.is_trailer:
             raise MissingError(f"two axles (the file has {len(self.axles)})")
         return self.axles[0], self.axles[1]
 
@@ -110,6 +133,10 @@ class Description(ReadByField):
 
     def tire_load(self, axle: Axle) -> float:
         return self.sprung_load(axle) + (axle.given.unsprung_mass or 0.0) * self.gravity
+
+
+def lies_ahead(hitch: schema.HitchSection | None, axles: Sequence[schema.AxleSection]) -> bool:
+    return bool(hitch and axles and axles[0].position is not None and hitch.position < axles[0].position)
 
 
 def _with_loads(

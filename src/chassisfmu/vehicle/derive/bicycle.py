@@ -2,7 +2,10 @@
 
 from functools import partial
 
+import numpy as np
+
 from chassisfmu.vehicle.derive import cornering, shares
+from chassisfmu.vehicle.derive.axle_groups import equivalent_wheelbase
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.masses import WholeMass, whole_mass
 from chassisfmu.vehicle.derive.tires import cornering_stiffness, generic_values
@@ -36,7 +39,7 @@ def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
             "m": lambda: _whole(laden).mass,
             "Iz": partial(_yaw_inertia, laden),
             "lf": lambda: _whole(laden).levers[0],
-            "lr": lambda: -_whole(laden).levers[1],
+            "lr": partial(_rear_distance, laden),
         }
     )
     if ratio := shares.steering_ratio(vehicle):
@@ -44,19 +47,39 @@ def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
     if any(axle.given.unsprung_mass is None for axle in vehicle.axles):
         derived.assumptions.append("no unsprung_mass given, so the wheels weigh nothing")
     try:
-        for axle in vehicle.two_axles():
+        if any(axle.steered for axle in vehicle.road_axles()[1:]) and len(vehicle.axles) > 2:
+            raise MissingError("a first axle that steers alone")
+        for axle in vehicle.axles:
             vehicle.tire_load(axle)
             axle.need_tire("cornering_stiffness")
     except MissingError as missing:
         derived.lacking["Cf"] = derived.lacking["Cr"] = missing.args
     else:
-        derived.later = partial(_stiffnesses, vehicle, suspension)
+        derived.later = (
+            partial(_stiffnesses, vehicle, suspension) if len(vehicle.axles) == 2 else partial(_of_a_truck, laden)
+        )
     return derived
 
 
 def _whole(vehicle: Description) -> WholeMass:
-    vehicle.two_axles()
+    vehicle.road_axles()
     return whole_mass(vehicle)
+
+
+def _rear_distance(vehicle: Description) -> float:
+    levers = _whole(vehicle).levers
+    return -levers[1] if len(levers) == 2 else equivalent_wheelbase(vehicle) - levers[0]
+
+
+def _of_a_truck(vehicle: Description) -> Derived:
+    """Return the Cf and Cr with which it corners steadily on the equivalent wheelbase as on all its tyres."""
+    front, *rear = (axle.wheels * cornering_stiffness(vehicle, axle) for axle in vehicle.axles)
+    ahead, *levers = whole_mass(vehicle).levers
+    behind, wheelbase = -float(np.average(levers, weights=rear)), equivalent_wheelbase(vehicle)
+    understeer_per_mass = (behind / front - ahead / sum(rear)) / (ahead + behind)
+    equivalent_rear = ahead / ((wheelbase - ahead) / front - understeer_per_mass * wheelbase)
+    text = "Cf and Cr are the tyres' alone, with one rear axle at the equivalent wheelbase"
+    return Derived({"Cf": front, "Cr": equivalent_rear}, assumptions=[text])
 
 
 def _yaw_inertia(vehicle: Description) -> float:

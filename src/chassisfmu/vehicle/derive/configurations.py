@@ -34,6 +34,12 @@ class Configurations(Mapping[str, Configuration]):
             if only in (None, name):
                 with remarks.at("axle"):
                     self._configure(name, source.derive(description, self.shared))
+        if description.trailer:
+            remarks.assume(
+                "trailer", "only FullVehicle tows it; the other models and the figures are of the vehicle alone"
+            )
+            if _SUSPENSION in sections:
+                remarks.problem(f"[{_SUSPENSION}]", "does not go with a trailer; set its values in [FullVehicle]")
         if coupled := [axle.place for axle in description.axles if axle.is_coupled]:
             self.leave_out(_SUSPENSION, f"its wheels travel each alone, unlike those of {coupled[0]}")
 

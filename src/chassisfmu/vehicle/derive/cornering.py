@@ -11,10 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from chassisfmu.errors import InputError
 from chassisfmu.modelling.configuration import Configuration, Values, configure
 from chassisfmu.models import FullVehicle
-from chassisfmu.models.parts.tire_coefficients import side_by_side
 from chassisfmu.vehicle.curves.curve import Vector
 from chassisfmu.vehicle.curves.elements import RATE_TRAVEL
 from chassisfmu.vehicle.derive import full_vehicle
+from chassisfmu.vehicle.derive.axle_groups import one_wheel_a_side
 from chassisfmu.vehicle.derive.derived import SharedSuspension
 from chassisfmu.vehicle.derive.evaluators import evaluator_for
 from chassisfmu.vehicle.derive.mapped_suspension import belongs_to_tables
@@ -51,7 +51,7 @@ class Cornering:
 
 def as_described(vehicle: Description, suspension: SharedSuspension) -> Cornering:
     """Return the steady cornering of a vehicle on two axles, which need not say enough for FullVehicle."""
-    axles, car = vehicle.two_axles(), full_vehicle.on_any_suspension(vehicle)
+    axles, car = vehicle.two_axles(), full_vehicle.on_any_suspension(vehicle.alone)
     needs = [key for name, keys in car.lacking.items() if name not in _NOT_NEEDED for key in keys]
     if needs or not suspension.tables:
         raise MissingError(*dict.fromkeys([*suspension.needs, *needs]))
@@ -94,12 +94,8 @@ def _stand_in(car: Values, suspension: Values) -> Values:
     values |= {
         name: value for name, value in suspension.items() if name.startswith(("AntiSway", "CasterLean", "f_strg_"))
     }
-    for name in ("WhlMass", "TireKz", "TireFzNom", "TireCx", "TireCy", "TireCamberStiffness"):
-        values[name] = per_side * values[name]
-    if "TireCoefficients" in values:
-        tires = zip(np.transpose(values["TireCoefficients"]).tolist(), per_side, strict=True)
-        values["TireCoefficients"] = np.transpose([side_by_side(tire, count) for tire, count in tires])
-    values["WhlMass"] = np.maximum(values["WhlMass"], _least("WhlMass"))
+    values = one_wheel_a_side(values, suspension["NumTracksByAxl"])
+    values |= {name: np.maximum(values[name], _least(name)) for name in ("WhlMass", "WhlInertia")}
     values["TrackWidth"] = np.where(per_side < 1, _least("TrackWidth"), values["TrackWidth"])
     for name in ("NominalHeight", "StrgAng", "StrgHgtSlp", "CamberStrgSlp", "CasterStrgSlp", "ToeStrgSlp"):
         values.pop(name, None)

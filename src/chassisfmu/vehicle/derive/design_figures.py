@@ -11,6 +11,7 @@ import numpy as np
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.vehicle.derive import cornering, rig
 from chassisfmu.vehicle.derive.as_built import as_built
+from chassisfmu.vehicle.derive.axle_groups import equivalent_wheelbase
 from chassisfmu.vehicle.derive.configurations import Configurations
 from chassisfmu.vehicle.derive.linkage_figures import linkage_figures
 from chassisfmu.vehicle.derive.masses import whole_mass
@@ -44,7 +45,8 @@ class DesignFigure:
 
 def design_figures(described: Description, models: Configurations) -> list[DesignFigure]:
     """Return each figure that the file says enough for, with the rates of the position where the car rests."""
-    car = models.get("FullVehicle")
+    has_four_wheels = [axle.wheels for axle in described.axles] in ([], [2, 2]) and not described.trailer
+    car, described = models.get("FullVehicle") if has_four_wheels else None, described.alone
     vehicle = as_built(described.name, car) if car else described.laden()
     tables = car.values if car else models.shared.tables
     rates: Sequence[Rates] = []
@@ -212,7 +214,9 @@ def _vehicle_rules(
         stiffnesses = [axle.wheels * cornering_stiffness(vehicle, axle) for axle in vehicle.axles]
         return _understeer(whole.mass, whole.levers, stiffnesses)
 
-    if len(vehicle.axles) > 1:
+    if len(vehicle.axles) > 2:
+        yield "Equivalent wheelbase", "m", lambda: equivalent_wheelbase(vehicle)
+    if len(vehicle.axles) > 1 and not vehicle.is_trailer:
         yield "Understeer gradient of the tyres alone", "deg/g", lambda: of_tires_alone() * degrees_per_g
 
 

@@ -1,18 +1,23 @@
 """FullVehicle's values."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from chassisfmu.models import FullVehicle
+from chassisfmu.models.parts.axle_layout import MAX_AXLES
 from chassisfmu.vehicle import schema
-from chassisfmu.vehicle.derive import linked, mapped_suspension, shares, wheel_paths
+from chassisfmu.vehicle.derive import axle_groups, linked, mapped_suspension, shares, towing, wheel_paths
 from chassisfmu.vehicle.derive.derived import Derived, SharedSuspension
 from chassisfmu.vehicle.derive.tires import generic_values, tire_keys, tire_value
-from chassisfmu.vehicle.description import Axle, Description
+from chassisfmu.vehicle.description import Description
 from chassisfmu.vehicle.schema import TIRE_KEYS
 from chassisfmu.vehicle.steps import step
 
 FOUR_WHEELS = "two axles with two wheels each"
+IN_PAIRS = f"two axles to {MAX_AXLES}, each with an even number of wheels"
 
 _OF_THE_BODY = {"Mb": "mass", "Ixx": "roll_inertia", "Iyy": "pitch_inertia", "Izz": "yaw_inertia", "hcg": "cg_height"}
 _OF_AN_AXLE = {"TrackWidth": "track", "WhlMass": "unsprung_mass"}
@@ -30,6 +35,7 @@ OVERRULED_KEYS = {
     **mapped_suspension.OVERRULED_KEYS,
     **wheel_paths.OVERRULED_KEYS,
     **linked.OVERRULED_KEYS,
+    **towing.OVERRULED_KEYS,
     **{name: (f"body.{key}",) for name, key in _OF_THE_BODY.items()},
     **{name: (f"axle.*.{key}",) for name, key in _OF_AN_AXLE.items()},
     **{name: (f"axle.*.compliance.{key}",) for name, key in _COMPLIANCES.items()},
@@ -40,6 +46,9 @@ OVERRULED_KEYS = {
     "lf": ("body.cg_position", "axle.1.position"),
     "lr": ("body.cg_position", "axle.2.position"),
     "DragArea": ("body.drag_area",),
+    "SideForceArea": ("body.side_force_area",),
+    "DiffPreload": ("axle.*.differential.preload",),
+    "DiffLocking": ("axle.*.differential.locking",),
     "DownforceArea": ("axle.*.downforce_area",),
     "DriveShare": ("axle.*.driven", "axle.*.drive_share"),
     "BrakeShare": ("axle.*.brake_share",),
@@ -51,43 +60,82 @@ OVERRULED_KEYS = {
 
 def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
     own, shared = on_any_suspension(vehicle), suspension.derived
-    if shared.values.get("NumAxl", 2) != 2 or shared.values.get("NumTracksByAxl", 2) not in (2, [2, 2]):
-        shared = Derived(lacking={"tables": (FOUR_WHEELS,)}, generic=shared.generic)
-    generic = _generic(vehicle) | shared.generic
+    if vehicle.trailer and not shared.lacking:
+        shared = mapped_suspension.derive(replace(vehicle, axles=[*vehicle.axles, *vehicle.trailer.axles]), False)
+    count = shared.values.get("NumAxl", 2)
+    wheels = np.broadcast_to(shared.values.get("NumTracksByAxl", 2), count if isinstance(count, int) else 2).tolist()
+    fits = 2 <= len(wheels) <= MAX_AXLES and not any(each % 2 for each in wheels) if vehicle.axles else wheels == [2, 2]
+    if not fits:
+        shared = Derived(lacking={"tables": (IN_PAIRS if vehicle.axles else FOUR_WHEELS,)}, generic=shared.generic)
     values = own.values | shared.values
-    if "kinematics" in values:  # The linkages give the angles.
+    if "kinematics" in values:  # The linkages give the angles, and say which axles follow the rack.
         values.pop("CasterLeanEnByAxl", None)
-    return Derived(values, shared.lacking | own.lacking, own.assumptions, generic)
+        values["StrgEnByAxl"] = own.values["StrgEnByAxl"]
+    if fits and set(wheels) != {2}:
+        values = axle_groups.one_wheel_a_side(values, wheels)
+    return Derived(values, shared.lacking | own.lacking, own.assumptions, _generic(vehicle) | shared.generic)
 
 
 @step
 def on_any_suspension(vehicle: Description) -> Derived:
     """Return all values but those that it shares with MappedSuspension."""
 
-    def per_axle(value: Callable[[Axle], float]) -> list[float]:
-        return [value(axle) for axle in vehicle.two_axles()]
+    def per_axle(value: Callable[..., float], key: str) -> list[float]:
+        return [value(unit, axle, key=key) for unit, axle in vehicle.all_axles()]
 
     derived = Derived({"g": vehicle.gravity})
     if vehicle.is_given:
         derived.values["DragArea"] = vehicle.body.drag_area or 0.0
         if vehicle.body.drag_area is None:
             derived.assumptions.append("no body.drag_area given, so no drag")
-    if generic := generic_values(vehicle):
-        derived.assumptions.append(f"generic tyre values: {', '.join(generic)}")
+    for unit, whose in ((vehicle, ""), (vehicle.trailer, " of the trailer")):
+        if unit and (generic := generic_values(unit)):
+            derived.assumptions.append(f"generic tyre values{whose}: {', '.join(generic)}")
     keys = tire_keys(vehicle.axles[0]) if vehicle.axles else list(TIRE_KEYS)
     derived.add(
         {
             **{name: partial(vehicle.need, key) for name, key in _OF_THE_BODY.items()},
-            "lf": lambda: vehicle.lever(vehicle.two_axles()[0]),
-            "lr": lambda: -vehicle.lever(vehicle.two_axles()[1]),
-            **{name: partial(per_axle, partial(Axle.need, key=key)) for name, key in _OF_AN_AXLE.items()},
-            **{TIRE_KEYS[key].parameter: partial(per_axle, partial(tire_value, vehicle, key=key)) for key in keys},
+            "lf": lambda: vehicle.lever(vehicle.road_axles()[0]),
+            "lr": partial(_rear_distance, vehicle),
+            **{name: partial(per_axle, lambda _, axle, key: axle.need(key), key) for name, key in _OF_AN_AXLE.items()},
+            **{TIRE_KEYS[key].parameter: partial(per_axle, tire_value, key) for key in keys},
         }
     )
-    if len(vehicle.axles) == 2:
+    if len(vehicle.axles) >= 2 and not vehicle.is_trailer:
         _add_driver(vehicle, derived)
         _add_options(vehicle, derived)
+        towing.add_side_force(vehicle, derived)
+        towing.add_trailer(vehicle, derived)
+        if len(vehicle.all_axles()) > 2:
+            derived.add_group("AxleX", partial(_further_axles, vehicle))
     return derived
+
+
+def _rear_distance(vehicle: Description) -> float:
+    first, *others = vehicle.road_axles()
+    if len(others) == 1:
+        return -vehicle.lever(others[0])
+    return axle_groups.equivalent_wheelbase(vehicle) - vehicle.lever(first)
+
+
+def _further_axles(vehicle: Description) -> dict[str, object]:
+    """The tyres' radii hold under the design loads."""
+    axles = vehicle.all_axles()
+    loads = [(axle.design_load or unit.sprung_load(axle)) * axle.wheels for unit, axle in axles]
+    return {
+        "AxleX": [unit.lever(axle) for unit, axle in axles],
+        "AxleMass": [load / vehicle.gravity for load in loads],
+    }
+
+
+def _downforce_areas(vehicle: Description) -> list[float]:
+    """Return those at lf and lr with the same force and moment."""
+    areas = [axle.given.downforce_area for axle in vehicle.axles]
+    if len(areas) == 2:
+        return areas
+    behind = [axle.need("position") - vehicle.axles[0].need("position") for axle in vehicle.axles]
+    rear = float(np.dot(areas, behind)) / axle_groups.equivalent_wheelbase(vehicle)
+    return [sum(areas) - rear, rear]
 
 
 @step
@@ -116,16 +164,17 @@ def _generic(vehicle: Description) -> set[str]:
 def _add_driver(vehicle: Description, derived: Derived) -> None:
     axles = [axle.given for axle in vehicle.axles]
     ratio = shares.steering_ratio(vehicle)
-    derived.values |= {
-        "DriveShare": shares.drive_shares(vehicle),
-        "BrakeShare": shares.brake_shares(vehicle),
-        "SteeringRatio": ratio or FullVehicle.SteeringRatio.default,
-    }
+    derived.values["SteeringRatio"] = ratio or FullVehicle.SteeringRatio.default
+    derived.add_group(
+        "BrakeShare", lambda: dict(zip(("DriveShare", "BrakeShare"), shares.with_trailer(vehicle), strict=True))
+    )
     generic = []
     if all(axle.driven is None and axle.drive_share is None for axle in axles):
-        generic.append("both axles are driven")
+        generic.append(f"{'both' if len(axles) == 2 else 'all'} axles are driven")
     if all(axle.brake_share is None for axle in axles):
-        generic.append(f"the front's brake_share is {derived.values['BrakeShare'][0]:g}")
+        generic.append(f"the front's brake_share is {shares.brake_shares(vehicle)[0]:.3g}")
+    if vehicle.trailer and all(axle.given.brake_share is None for axle in vehicle.trailer.axles):
+        generic.append("the trailer brakes its own weight")
     if ratio is None:
         generic.append(f"the steering_ratio is {derived.values['SteeringRatio']:g}")
     if generic:
@@ -134,14 +183,16 @@ def _add_driver(vehicle: Description, derived: Derived) -> None:
 
 def _add_options(vehicle: Description, derived: Derived) -> None:
     """Add what a car has only if its file asks for it."""
-    axles = vehicle.axles
-    derived.values["DownforceArea"] = [axle.given.downforce_area for axle in axles]
-    if axles[0].tire_file and axles[1].tire_file:
+    axles = [axle for _, axle in vehicle.all_axles()]
+    derived.add({"DownforceArea": partial(_downforce_areas, vehicle)})
+    if len(files := [axle.tire_file for axle in axles if axle.tire_file]) == len(axles):
         derived.values["tire"] = "magic_formula"
-        for name, front in axles[0].tire_file.items():
-            rear = axles[1].tire_file[name]
-            pairs = zip(front, rear, strict=True) if isinstance(front, list) and isinstance(rear, list) else None
-            derived.values[name] = list(pairs) if pairs else [front, rear]
+        derived.values |= {name: np.transpose([file[name] for file in files]).tolist() for name in files[0]}
+    differentials = [axle.given.differential for axle in axles]
+    if any(each and each.model_fields_set for each in differentials):
+        derived.values["differential"] = "clutched"
+        derived.values["DiffPreload"] = [each.preload if each else 0.0 for each in differentials]
+        derived.values["DiffLocking"] = [each.locking if each else 0.0 for each in differentials]
     if linked.is_linked(vehicle):
         derived.add_group("kinematics", lambda: linked.values(vehicle, derived.assumptions))
     elif any(axle.given.has_path for axle in axles):

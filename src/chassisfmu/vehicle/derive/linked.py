@@ -46,30 +46,42 @@ _STOP_ALLOWANCE = 1.02  # by which a rack may press into its stop before it leav
 
 
 def is_linked(vehicle: Description) -> bool:
-    return vehicle.steering is not None or any(a.mechanism or a.given.kingpin or a.is_solid for a in vehicle.axles)
+    axles = _with_the_trailers(vehicle)
+    return vehicle.steering is not None or any(
+        axle.mechanism or axle.given.kingpin or axle.is_solid or axle.given.shares_load for axle in axles
+    )
+
+
+def _with_the_trailers(vehicle: Description) -> list[Axle]:
+    return [*vehicle.axles, *(vehicle.trailer.axles if vehicle.trailer else ())]
 
 
 def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
     """Return them, and add to the `assumptions`."""
-    maps = [maps_of(vehicle, axle) for axle in vehicle.two_axles()]
-    if [axle.steered for axle in vehicle.axles] != [True, False]:
-        raise MissingError("a front axle that steers, and no other, to go with hardpoints or [steering]")
+    axles = _with_the_trailers(vehicle)
+    is_coupled = any(axle.is_coupled for axle in axles)
+    maps = [maps_of(unit, axle, is_coupled) for unit, axle in vehicle.all_axles()]
+    if not axles[0].steered:
+        raise MissingError("a front axle that steers, to go with hardpoints or [steering]")
     found = {
         "kinematics": "coupled" if maps[0].form is COUPLED else "independent",
         "MapSteer": np.stack([each.steer for each in maps], axis=-1),
         "MapPose": np.stack([each.channels for each in maps], axis=-1),
         "MapMinTravel": [each.travel_ends[0] for each in maps],
         "MapMaxTravel": [each.travel_ends[1] for each in maps],
-        "MapMaxRack": _STOP_ALLOWANCE * maps[0].rack_end,
+        "MapMaxRack": [_STOP_ALLOWANCE * (each.rack_end or maps[0].rack_end) for each in maps],
+        "StrgEnByAxl": [axle is axles[0] for axle in axles],
     }
-    for axle, each in zip(vehicle.axles, maps, strict=True):
+    if len(axles) > 2:
+        found["SharesLoad"] = [axle.given.shares_load for axle in axles]
+    for axle, each in zip(axles, maps, strict=True):
         if each.angle_error > _WELL_FITTED[0] or each.length_error > _WELL_FITTED[1]:
             assumptions.append(
                 f"the smooth maps of {axle.place} are within {math.degrees(each.angle_error):.2f} deg and "
                 f"{each.length_error * 1e3:.1f} mm of its {'linkage' if axle.mechanism else 'curves'} up to their ends"
             )
     if maps[0].form is COUPLED:
-        found |= _coupling(vehicle.axles, assumptions)
+        found |= _coupling(axles, assumptions)
     return found | _steering(vehicle, maps[0], assumptions)
 
 
@@ -108,8 +120,9 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
     return found
 
 
-def maps_of(vehicle: Description, axle: Axle) -> AxleMaps:
-    is_coupled = any(each.is_coupled for each in vehicle.axles)
+def maps_of(vehicle: Description, axle: Axle, is_coupled: bool = False) -> AxleMaps:
+    """All axles of an FMU have maps of one form, so one that `is_coupled` sets it for the others."""
+    is_coupled = is_coupled or any(each.is_coupled for each in _with_the_trailers(vehicle))
     return _fitted(kinematics_of(vehicle, axle), is_coupled, _mass_inboard(axle), axle.given.track or 0.0)
 
 
@@ -117,8 +130,8 @@ def _mass_inboard(axle: Axle) -> float:
     """Return the share of the track by which two point masses lie inboard, that have a solid axle's inertia."""
     if not axle.is_solid:
         return 0.0
-    inertia, mass = axle.given.roll_inertia, axle.given.unsprung_mass
-    spread = math.sqrt(2 * inertia / mass) / axle.need("track") if inertia and mass else _USUAL_SPREAD
+    inertia, mass = axle.given.roll_inertia, axle.wheels * (axle.given.unsprung_mass or 0.0)
+    spread = 2 * math.sqrt(inertia / mass) / axle.need("track") if inertia and mass else _USUAL_SPREAD
     return (1 - spread) / 2
 
 
@@ -144,7 +157,12 @@ def _from_data_sheet(vehicle: Description, number: int) -> Kinematics:
     path = {"centre_dx": ahead, "patch_dx": ahead, "centre_dy": none, "patch_dy": none}
     tracks = axle.need("track"), given.spring_track, given.damper_track or given.spring_track
     depth = bounce.radius - axle.need("roll_centre_height")
-    return SolidKinematics(replace(bounce, path=path), *tracks, depth, given.roll_steer * (-1 if number == 1 else 1))
+    return SolidKinematics(
+        replace(bounce, path=path),
+        *tracks,
+        depth,
+        given.roll_steer * (-1 if number == 1 and not vehicle.is_trailer else 1),
+    )
 
 
 @step
@@ -159,9 +177,13 @@ def _from_curves(vehicle: Description, number: int) -> CurveKinematics:
     measured = [angle.travel_ends for angle in axle.angles.values()] + ([axle.path.ends] if axle.path else [])
     gain = rack_end = 0.0
     if axle.steered:
-        gain = 2 * math.pi / math.prod(shares.steering_gears(vehicle))
+        ratio, rack_per_turn = shares.steering_gears(vehicle)
+        gain = 2 * math.pi / ((ratio if number == 1 else axle.need("steering_ratio")) * rack_per_turn)
         measured_lock = np.abs(overlap(*(angle.steer_ends for angle in axle.angles.values()))).min()
-        rack_end = (vehicle.steering and vehicle.steering.rack_travel) or min(_USUAL_LOCK, measured_lock) / gain
+        usual = (
+            min(_USUAL_LOCK, measured_lock) / gain if number == 1 else kinematics_of(vehicle, vehicle.axles[0]).rack_end
+        )
+        rack_end = (vehicle.steering and vehicle.steering.rack_travel) or usual
         if gain * rack_end > math.radians(60):
             raise InputError(f"steering.rack_travel would steer the wheels by {math.degrees(gain * rack_end):.0f} deg")
     path, kingpin = wheel_paths.coefficients(vehicle, axle), Kingpin(given.inclination, caster, scrub, trail)

@@ -8,15 +8,17 @@ import numpy as np
 from chassisfmu.errors import InputError
 from chassisfmu.models import FullVehicle
 from chassisfmu.models.parts.steering import Steering
+from chassisfmu.vehicle.derive.masses import whole_mass
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.steps import step
 
 _ROUNDING = 0.005
+_USUAL_BRAKING = [0.65, 0.35]
 _SMALL_RACK = 1e-4  # m
 
 
 def drive_shares(vehicle: Description) -> list[float]:
-    axles = [axle.given for axle in vehicle.two_axles()]
+    axles = [axle.given for axle in vehicle.road_axles()]
     if any(axle.drive_share is not None for axle in axles):
         shares = _completed("drive_share", [axle.drive_share for axle in axles])
         if any(axle.driven not in (None, share > 0) for axle, share in zip(axles, shares, strict=True)):
@@ -32,15 +34,38 @@ def drive_shares(vehicle: Description) -> list[float]:
 
 
 def brake_shares(vehicle: Description) -> list[float]:
-    stated = [axle.given.brake_share for axle in vehicle.two_axles()]
-    return [0.65, 0.35] if stated == [None, None] else _completed("brake_share", stated)
+    """Those of a vehicle alone, or of a trailer. Beyond two axles, those that state none share by their loads."""
+    stated = [axle.given.brake_share for axle in vehicle.axles]
+    if stated == [None, None] and not vehicle.is_trailer:
+        return _USUAL_BRAKING
+    if vehicle.is_trailer and None not in stated:
+        return [share or 0.0 for share in stated]  # It may brake less than its weight asks for.
+    return _completed("brake_share", stated, [(axle.design_load or 1.0) * axle.wheels for axle in vehicle.axles])
 
 
-def _completed(key: str, stated: Sequence[float | None]) -> list[float]:
+def with_trailer(vehicle: Description) -> tuple[list[float], list[float]]:
+    """Return the shares of drive and brake torque over all axles. Vehicle and trailer each brake their own weight."""
+    drive, brake, trailer = drive_shares(vehicle), brake_shares(vehicle), vehicle.trailer
+    if trailer is None:
+        return drive, brake
+    on_its_axles = sum(trailer.tire_load(axle) * axle.wheels for axle in trailer.axles) / vehicle.gravity
+    on_the_vehicle = whole_mass(vehicle).mass + whole_mass(trailer).mass - on_its_axles
+    torques = np.concatenate(
+        [
+            mass * unit.axles[0].need_tire("radius") * np.array(brake_shares(unit))
+            for unit, mass in ((vehicle, on_the_vehicle), (trailer, on_its_axles))
+        ]
+    )
+    return drive + [0.0] * len(trailer.axles), (torques / torques.sum()).tolist()
+
+
+def _completed(key: str, stated: Sequence[float | None], weights: Sequence[float] = ()) -> list[float]:
     rest = 1 - sum(share or 0.0 for share in stated)
-    if None not in stated and abs(rest) > _ROUNDING:
+    if rest < -_ROUNDING or (None not in stated and rest > _ROUNDING):
         raise InputError(f"the axles' {key} adds up to {1 - rest:g}; give one, and the other axle gets the rest")
-    return [rest if share is None else share for share in stated]
+    pairs = list(zip(stated, weights or [1.0] * len(stated), strict=True))
+    unstated = sum(weight for share, weight in pairs if share is None)
+    return [max(rest, 0) * weight / unstated if share is None else share for share, weight in pairs]
 
 
 def steering_ratio(vehicle: Description) -> float | None:
@@ -67,7 +92,7 @@ def steering_gears(vehicle: Description) -> tuple[float, float]:
 
 
 def _stated_ratio(vehicle: Description) -> float | None:
-    axles = [axle.given for axle in vehicle.axles]
+    axles = [axle.given for axle in vehicle.axles[: 1 if vehicle.steering else None]]
     ratios = [axle.steering_ratio for axle in axles] + [a.kinematics.steering_ratio for a in axles if a.kinematics]
     return next(filter(None, ratios), None)
 

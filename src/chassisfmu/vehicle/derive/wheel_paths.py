@@ -39,9 +39,9 @@ _CLEAR_TURN = 0.0005  # m, by which an angle must move the patch to vouch for a 
 
 @step
 def path_values(vehicle: Description) -> dict[str, object]:
-    vehicle = vehicle.design or vehicle
-    axles = vehicle.two_axles()
-    paths = [coefficients(vehicle, axle) for axle in axles]
+    designed = [(unit.design or unit, axle.number - 1) for unit, axle in vehicle.all_axles()]
+    axles = [unit.axles[index] for unit, index in designed]
+    paths = [coefficients(unit, unit.axles[index]) for unit, index in designed]
     ends = np.array([axle.path.ends if axle.path else (-_NO_END, _NO_END) for axle in axles])
     return {
         "wheel_path": "curved",
@@ -77,7 +77,7 @@ def anti_effects_now(vehicle: Description) -> dict[str, float]:
     found = {}
     if vehicle.design and len(vehicle.axles) == 2:
         for axle, as_designed in zip(vehicle.axles, vehicle.design.axles, strict=True):
-            for column, key in _ANTI_KEYS[axle.number].items():
+            for column, key in _ANTI_KEYS[min(axle.number, 2)].items():
                 if getattr(axle.given, key):
                     slope = _stated_slopes(vehicle.design, as_designed)[column]
                     found[f"{axle.place}.{key}"] = slope * _anti_effect_per_slope(vehicle, axle, column)
@@ -86,16 +86,16 @@ def anti_effects_now(vehicle: Description) -> dict[str, float]:
 
 def check_keys(vehicle: Description, axle: Axle) -> None:
     """Refuse path keys that contradict each other, or the axle's place, or its camber."""
-    if len(vehicle.axles) != 2:
+    if len(vehicle.axles) != 2 or vehicle.is_trailer:
         return
-    own = _ANTI_KEYS[axle.number] | {"patch_dy": "roll_centre_height"}
+    own = _ANTI_KEYS[min(axle.number, 2)] | {"patch_dy": "roll_centre_height"}
     for key in ("anti_dive", "anti_lift", "anti_squat"):
         if getattr(axle.given, key) is not None and key not in own.values():
             raise InputError(
                 f"{key} belongs to the other axle; this one has {own['patch_dx']} for braking "
                 f"and {own['centre_dx']} for driving"
             )
-    for column, key in _ANTI_KEYS[axle.number].items():
+    for column, key in _ANTI_KEYS[min(axle.number, 2)].items():
         if getattr(axle.given, key) and not _share(vehicle, axle, column):
             raise InputError(f"{key} needs an axle that is {'braked' if column == 'patch_dx' else 'driven'}")
     if axle.path is None:
@@ -110,7 +110,7 @@ def _stated_slopes(vehicle: Description, axle: Axle) -> dict[str, float]:
     slopes = {}
     if axle.given.roll_centre_height is not None:
         slopes["patch_dy"] = -2 * axle.given.roll_centre_height / axle.need("track")
-    for column, key in _ANTI_KEYS[axle.number].items():
+    for column, key in _ANTI_KEYS[min(axle.number, 2)].items():
         anti = getattr(axle.given, key)
         if anti is not None:
             per_slope = _anti_effect_per_slope(vehicle, axle, column)
@@ -120,7 +120,7 @@ def _stated_slopes(vehicle: Description, axle: Axle) -> dict[str, float]:
 
 def _anti_effect_per_slope(vehicle: Description, axle: Axle, column: str) -> float:
     whole = whole_mass(vehicle)
-    wheelbase, forwards = whole.levers[0] - whole.levers[1], 1 if axle.number == 1 else -1
+    wheelbase, forwards = whole.levers[0] - whole.levers[-1], 1 if axle.number == 1 else -1
     if whole.height(vehicle) <= 0:
         raise MissingError("a body.cg_height above the road")
     return forwards * _share(vehicle, axle, column) * wheelbase / whole.height(vehicle)

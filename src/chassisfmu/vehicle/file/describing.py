@@ -15,8 +15,8 @@ from chassisfmu.vehicle.curves.paths import MeasuredPath, read_path
 from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths
-from chassisfmu.vehicle.description import Axle, Description
-from chassisfmu.vehicle.file import solid_axles, weight
+from chassisfmu.vehicle.description import Axle, Description, lies_ahead
+from chassisfmu.vehicle.file import solid_axles, towing, weight
 from chassisfmu.vehicle.linkages import axles as linkage_axles
 from chassisfmu.vehicle.linkages import rig
 from chassisfmu.vehicle.memo import read_entry
@@ -33,9 +33,15 @@ _LEAST_SPEED = 0.2  # m/s; an ordinary road moves a wheel faster
 def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
     """`designed` has the weights and shares that the suspension was laid out for. Problems go to `remarks`."""
     rack = file.steering.rack_travel if file.steering else None
-    axles = [copy(_read_axle(number, given, file.tire, rack, remarks)) for number, given in enumerate(file.axle, 1)]
+    first_steers = not lies_ahead(file.hitch, file.axle)
+    axles = [
+        copy(_read_axle(number, given, file.tire, rack, first_steers and number == 1, remarks))
+        for number, given in enumerate(file.axle, 1)
+    ]
     name, states_gravity = file.name or remarks.path.stem, "gravity" in file.model_fields_set
-    vehicle = Description(name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity, file.steering)
+    vehicle = Description(
+        name, file.gravity, file.body, axles, file.load, file.sensor, states_gravity, file.steering, file.hitch
+    )
     _check_positions(vehicle, remarks)
     linkage_axles.check_directions(axles, remarks)
     _check_steering(vehicle, remarks)
@@ -58,7 +64,26 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     _check_paths_and_shares(vehicle, remarks)
     if len({axle.tire.file is None for axle in axles}) > 1:
         remarks.problem("tire", "a car has one kind of tyre, so give every axle a file, or none")
+    if file.trailer:
+        vehicle = replace(vehicle, trailer=_described_trailer(file, designed, remarks))
+    for place, cause in (*towing.problems(vehicle), *weight.tandem_problems(axles)):
+        remarks.problem(place, cause)
     return vehicle
+
+
+def _described_trailer(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:
+    def as_a_file(of: schema.VehicleFile) -> schema.VehicleFile:
+        stated = dict(of.trailer or file.trailer or {})
+        del stated["file"]
+        return schema.VehicleFile.model_construct(gravity=of.gravity, **stated)
+
+    name = file.trailer and file.trailer.file
+    own, actual = Remarks(remarks.path.parent / name if name else remarks.path), as_a_file(file)
+    trailer = describe(actual, actual if designed is file else as_a_file(designed), own)
+    own.assumptions = [f"trailer.{text}" for text in own.assumptions]
+    own.idle_keys = {f"trailer.{key}": cause for key, cause in own.idle_keys.items()}
+    remarks.take(own)
+    return trailer
 
 
 @step
@@ -79,7 +104,7 @@ def _check_paths_and_shares(vehicle: Description, remarks: Remarks) -> None:
     for axle in (vehicle.design or vehicle).axles:
         with remarks.at(axle.place):
             wheel_paths.check_keys(vehicle.design or vehicle, axle)
-    if len(vehicle.axles) == 2:
+    if len(vehicle.axles) == 2 and not vehicle.is_trailer:
         with remarks.at("axle"):
             shares.drive_shares(vehicle)
             shares.brake_shares(vehicle)
@@ -91,7 +116,7 @@ def _as_designed(vehicle: Description, designed: schema.VehicleFile) -> Descript
         replace(axle, given=axle.given.model_copy(update={key: getattr(given, key) for key in keys}))
         for axle, given in zip(vehicle.axles, designed.axle, strict=True)
     ]
-    return replace(vehicle, gravity=designed.gravity, body=designed.body, axles=axles)
+    return replace(vehicle, gravity=designed.gravity, body=designed.body, axles=axles, hitch=designed.hitch)
 
 
 def _set_loads(vehicle: Description, design: Description, remarks: Remarks) -> None:
@@ -158,10 +183,15 @@ def _travel_ends(axle: Axle) -> Iterator[tuple[str, Ends]]:
 
 @step
 def _read_axle(
-    number: int, given: schema.AxleSection, common_tire: schema.TireSection, rack_travel: float | None, remarks: Remarks
+    number: int,
+    given: schema.AxleSection,
+    common_tire: schema.TireSection,
+    rack_travel: float | None,
+    usually_steers: bool,
+    remarks: Remarks,
 ) -> Axle:
     tire = tire_entries.merged(common_tire, given.tire)
-    axle = Axle(number, given, tire, steered=number == 1 if given.steered is None else given.steered)
+    axle = Axle(number, given, tire, steered=usually_steers if given.steered is None else given.steered)
     given = axle.given = _with_design_ratios(axle, remarks)
     axle.angles, axle.steering_lift = _read_angles(axle, remarks)
     linkage_axles.take_hardpoints(axle, rack_travel, remarks)
@@ -278,7 +308,10 @@ def _check_positions(vehicle: Description, remarks: Remarks) -> None:
             )
             return
     centre = vehicle.body.cg_position
-    if centre is not None and len(placed) == len(vehicle.axles) > 1 and not placed[0][1] < centre < placed[-1][1]:
+    if vehicle.is_trailer:
+        if centre is not None and vehicle.hitch and centre <= vehicle.hitch.position:
+            remarks.problem("body.cg_position", f"{centre:g} m must lie behind the hitch")
+    elif centre is not None and len(placed) == len(vehicle.axles) > 1 and not placed[0][1] < centre < placed[-1][1]:
         remarks.problem(
             "body.cg_position",
             f"{centre:g} m must lie between the first axle at {placed[0][1]:g} m and the last at {placed[-1][1]:g} m",

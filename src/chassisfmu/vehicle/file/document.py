@@ -10,7 +10,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from chassisfmu.errors import suggestion
+from chassisfmu.errors import naming, suggestion
 from chassisfmu.files.limits import check_file
 from chassisfmu.files.toml import read_toml
 from chassisfmu.models import MODELS
@@ -36,7 +36,19 @@ _PLAIN_WORDS = {
 def read_document(path: Path) -> Document:
     """Return the parsed TOML. It is shared through the cache, so callers must not change it."""
     check_file(path, MAX_VEHICLE_FILE_BYTES)
-    return parsed(read_toml, path)
+    return with_trailer(path, parsed(read_toml, path))
+
+
+def with_trailer(path: Path, document: Document) -> Document:
+    """Put what the trailer's file holds in the place of its name. An empty name is no trailer."""
+    name = document.get("trailer")
+    if not isinstance(name, str):
+        return document
+    if not name:
+        return {key: value for key, value in document.items() if key != "trailer"}
+    with naming(f"{path}: trailer"):
+        check_file(path.parent / name, MAX_VEHICLE_FILE_BYTES)
+        return document | {"trailer": parsed(read_toml, path.parent / name) | {"file": name}}
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chassisfmu.vehicle import schema
-from chassisfmu.vehicle.derive import shares
+from chassisfmu.vehicle.derive import linked, shares
 from chassisfmu.vehicle.description import Axle, Description
 from chassisfmu.vehicle.steps import step
 
@@ -15,6 +15,10 @@ def idle_keys(vehicle: Description) -> IdleKeys:
         for name, entry in axle.given.force_entries.items():
             yield from _of_force(f"{axle.place}.{name}", entry)
         yield from _of_angles_and_steering(axle, vehicle)
+    if not vehicle.body.side_force_area:
+        yield from _stated("body", vehicle.body, ("pressure_position", "pressure_height"), "it has no side_force_area")
+    if vehicle.trailer:
+        yield from ((f"trailer.{key}", cause) for key, cause in idle_keys(vehicle.trailer))
 
 
 @step
@@ -60,7 +64,8 @@ def _of_kinematics(axle: Axle) -> IdleKeys:
 def _of_steering(vehicle: Description, axle: Axle) -> IdleKeys:
     given, ratio = axle.given, shares.steering_ratio(vehicle)
     cause = f"the car has one steering ratio, and that is {ratio}"
-    if given.steering_ratio not in (None, ratio):
+    follows_the_rack = axle.steered and not axle.mechanism and linked.is_linked(vehicle)  # by its own ratio
+    if given.steering_ratio not in (None, ratio) and not follows_the_rack:
         yield "steering_ratio", cause
     is_for_a_table = any(len(angle.steer) > 1 for angle in axle.angles.values())
     if given.kinematics and given.kinematics.steering_ratio not in (None, ratio) and not is_for_a_table:

@@ -10,7 +10,7 @@ import numpy as np
 
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.models import MODELS
-from chassisfmu.vehicle.file.document import NAMED_SECTIONS, Document, inner_section
+from chassisfmu.vehicle.file.document import NAMED_SECTIONS, Document, inner_section, with_trailer
 from chassisfmu.vehicle.schema import Section, VehicleFile
 from chassisfmu.vehicle.schema.hardpoints import COORDINATES
 
@@ -18,6 +18,7 @@ Steps = Sequence[str | int]  # keys, and positions from 0
 
 # Changing one of these is like putting a load in: the springs and tyres stay those that the file has.
 _WEIGHTS = ("body.mass", "body.cg_position", "body.cg_height", "axle.*.position", "axle.*.unsprung_mass")
+_TRAILER_WEIGHTS = (*(f"trailer.{key}" for key in _WEIGHTS), "trailer.hitch.position")
 # Nor do these move the links, although the anti-effects that describe them depend on the shares.
 _SHARES = ("axle.*.brake_share", "axle.*.drive_share", "axle.*.driven")
 _ANTI_EFFECTS = ("axle.*.anti_dive", "axle.*.anti_lift", "axle.*.anti_squat")
@@ -28,7 +29,7 @@ def with_overrides(path: Path, document: Document, overrides: Mapping[str, objec
         plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
         try:
             _check_name(document, dotted, overrides)
-            document = _with(document, steps_in(document, dotted), plain, VehicleFile)
+            document = with_trailer(path, _with(document, steps_in(document, dotted), plain, VehicleFile))
         except LookupError as error:
             raise InputError(f"{path}: cannot set {dotted}: {error.args[0]}") from None
     return document
@@ -62,7 +63,7 @@ def changed_conditions(document: Document, paths: Collection[str]) -> list[str]:
     return [
         path
         for path in paths
-        if is_within(path, with_defaults) or (is_within(path, _WEIGHTS) and _holds(document, path))
+        if is_within(path, with_defaults) or (is_within(path, _WEIGHTS + _TRAILER_WEIGHTS) and _holds(document, path))
     ]
 
 
@@ -120,6 +121,8 @@ def _holds(node: Any, dotted: str) -> bool:
 def _check_name(document: Document, dotted: str, paths: Iterable[str]) -> None:
     """Refuse a load or a sensor that the file lacks, unless the overrides place a new one."""
     kind, *inside = _parts(dotted)
+    if kind == "trailer" and inside == ["file"]:
+        raise LookupError("set trailer itself to the file's name")
     known = document.get(kind, {})
     if kind not in NAMED_SECTIONS or len(inside) < 2 or not isinstance(known, dict) or inside[0] in known:
         return

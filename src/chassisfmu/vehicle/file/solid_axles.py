@@ -16,7 +16,7 @@ def problems(axle: Axle) -> Iterator[tuple[str, str]]:
         yield from (
             (key, "belongs to a solid axle") for key in ("roll_inertia", "final_drive_ratio") if getattr(given, key)
         )
-    at_the_wheels = (given.unsprung_mass or 0) * (given.track or 0) ** 2 / 2
+    at_the_wheels = given.wheels * (given.unsprung_mass or 0) * (given.track or 0) ** 2 / 4
     if (given.roll_inertia or 0) > at_the_wheels * _WIDER_THAN_THE_TRACK > 0:
         yield "roll_inertia", f"with all its mass at the wheels it would be only {at_the_wheels:.3g} kg m2"
     if not given.solid:

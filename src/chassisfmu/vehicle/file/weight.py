@@ -1,6 +1,6 @@
 """How the body's weight is shared between the axles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -28,14 +28,15 @@ def design_loads(vehicle: Description, remarks: Remarks) -> list[float | None]:
     if len(axles) > 2:
         loads = with_preloads
     is_open = np.array([load is None for load in loads])
-    if is_open.sum() > 2:
+    if is_open.sum() - sum(axle.given.shares_load for axle in axles) > 2 - vehicle.is_trailer:
         if not all(axle.spring for axle in axles):
             return loads
         remarks.assume("axle", "the weight is shared as by a rigid body on the springs; sprung_load states a share")
     wheels = np.array([axle.wheels for axle in axles])
     known = np.array([load or 0.0 for load in loads]) * wheels
-    totals = known + _shares(weight - known.sum(), -known @ levers, levers, _rates(axles) * is_open)
-    _check_balance(axles, totals, weight, levers, remarks)
+    totals = known + _carried(vehicle, weight - known.sum(), -known @ levers, _rates(axles) * is_open)
+    if not vehicle.is_trailer:  # Its hitch takes the rest.
+        _check_balance(axles, totals, weight, levers, remarks)
     return (totals / wheels).tolist()
 
 
@@ -44,8 +45,7 @@ def added_loads(designed: Description, actual: Description) -> list[float]:
     """Return what one spring of each axle carries beyond its design load, under another body."""
     try:
         before, after = (
-            _shares(weight, 0.0, levers, _rates(actual.axles))
-            for weight, levers in map(_weight_and_levers, (designed, actual))
+            _carried(each, _weight_and_levers(each)[0], 0.0, _rates(actual.axles)) for each in (designed, actual)
         )
     except MissingError:
         return [0.0] * len(actual.axles)
@@ -53,8 +53,36 @@ def added_loads(designed: Description, actual: Description) -> list[float]:
 
 
 def _weight_and_levers(vehicle: Description) -> tuple[float, Vector]:
-    levers = [vehicle.lever(axle) if len(vehicle.axles) > 1 else 0.0 for axle in vehicle.axles]
-    return vehicle.need("mass") * vehicle.gravity, np.array(levers)
+    has_levers = len(vehicle.axles) > 1 or vehicle.is_trailer
+    levers = [vehicle.lever(axle) if has_levers else 0.0 for axle in vehicle.axles]
+    return vehicle.need("mass") * vehicle.gravity, _mean_in_tandems(vehicle.axles, levers)
+
+
+def tandem_problems(axles: Sequence[Axle]) -> Iterator[tuple[str, str]]:
+    for ahead, axle in zip((None, *axles), axles, strict=False):
+        if axle.given.shares_load and (ahead is None or ahead.given.shares_load or len(axles) < 2):
+            yield f"{axle.place}.shares_load", "needs an axle ahead that shares its load with no other"
+        elif ahead and axle.given.shares_load and axle.wheels != ahead.wheels:
+            yield f"{axle.place}.shares_load", "needs as many wheels as the axle ahead"
+
+
+def _mean_in_tandems(axles: Sequence[Axle], values: Sequence[float]) -> Vector:
+    """Two axles that share their load bear as two alike would, halfway between them."""
+    found = np.array(values, float)
+    for index, axle in enumerate(axles[1:]):
+        if axle.given.shares_load:
+            found[index : index + 2] = found[index : index + 2].mean()
+    return found
+
+
+def _carried(vehicle: Description, force: float, moment: float, rates: Vector) -> Vector:
+    """Return each axle's part of a force at the centre of gravity, and a moment. A trailer turns about its hitch."""
+    levers = _weight_and_levers(vehicle)[1]
+    if not (vehicle.is_trailer and vehicle.hitch and rates.any()):
+        return _shares(force, moment, levers, rates)
+    hitch = vehicle.need("cg_position") - vehicle.hitch.position
+    arms = hitch - levers
+    return rates * arms * (force * hitch - moment) / (rates @ arms**2)
 
 
 def _shares(force: float, moment: float, levers: Vector, rates: Vector) -> Vector:
@@ -67,7 +95,7 @@ def _shares(force: float, moment: float, levers: Vector, rates: Vector) -> Vecto
 
 
 def _rates(axles: Sequence[Axle]) -> Vector:
-    return np.array([_rate(axle) for axle in axles])
+    return _mean_in_tandems(axles, [_rate(axle) for axle in axles])
 
 
 def _rate(axle: Axle) -> float:

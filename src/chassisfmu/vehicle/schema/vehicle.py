@@ -13,7 +13,8 @@ from pydantic import (
 from chassisfmu.modelling import Names
 from chassisfmu.models.parts.loads import MAX_LOADS
 from chassisfmu.models.parts.suspension import Suspension
-from chassisfmu.vehicle.schema.axles import SolidEntry
+from chassisfmu.models.parts.trailer import Trailer
+from chassisfmu.vehicle.schema.axles import DifferentialEntry, SolidEntry
 from chassisfmu.vehicle.schema.hardpoints import HardpointsSection
 from chassisfmu.vehicle.schema.quantities import (
     AntiEffect,
@@ -55,6 +56,8 @@ class AxleSection(Section, ReadByField):
     unsprung_mass: Annotated[float, in_range("kg", 0, 1e5)] | None = None
     roll_inertia: Inertia | None = None
     final_drive_ratio: Annotated[float, in_range("", 0.5, 100)] | None = None
+    differential: DifferentialEntry | None = None
+    shares_load: StrictBool = False
     sprung_load: Force | None = None
     downforce_area: Annotated[float, in_range("m2", -100, 100)] = 0.0
     spring: SpringEntry | None = None
@@ -111,6 +114,26 @@ class BodySection(Section, ReadByField):
     pitch_inertia: Inertia | None = None
     yaw_inertia: Inertia | None = None
     drag_area: Annotated[float, in_range("m2", 0, 100)] | None = None
+    side_force_area: Annotated[float, in_range("m2", 0, 1000)] | None = None
+    pressure_position: Position | None = None
+    pressure_height: Annotated[float, in_range("m", 0, 10)] | None = None
+
+
+class HitchSection(Section):
+    position: Position
+    height: Annotated[float, in_range("m", 0, 10)]
+    roll_stiffness: Annotated[float, in_range("N.m/rad", 0, 1e8)] = 0.0
+
+
+class TrailerSection(Section):
+    """What stands in the trailer's own file, and that file's name."""
+
+    file: str | None = None
+    name: str | None = None
+    body: BodySection = Field(default_factory=BodySection)
+    hitch: HitchSection | None = None
+    tire: TireSection = Field(default_factory=TireSection)
+    axle: list[AxleSection] = Field(default_factory=list, max_length=int(Trailer.NumTrailerAxl.max or 0))
 
 
 class VehicleFile(Section):
@@ -119,6 +142,8 @@ class VehicleFile(Section):
     body: BodySection = Field(default_factory=BodySection)
     tire: TireSection = Field(default_factory=TireSection)
     steering: SteeringSection | None = None
+    hitch: HitchSection | None = None
+    trailer: TrailerSection | None = None
     axle: list[AxleSection] = Field(default_factory=list, max_length=int(Suspension.NumAxl.max or 0))
     load: dict[str, LoadSection] = Field(default_factory=dict, max_length=MAX_LOADS)
     sensor: dict[str, PointSection] = Field(default_factory=dict, max_length=Names.LIMIT)

@@ -1,0 +1,38 @@
+"""What stands for several: one rear axle for a group of them, and one tyre for twins."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chassisfmu.modelling.configuration import Values
+from chassisfmu.models.parts.tire_coefficients import side_by_side
+from chassisfmu.vehicle.derive.tires import cornering_stiffness
+from chassisfmu.vehicle.description import Description
+
+_ADDING_UP = ("WhlMass", "WhlInertia", "TireKz", "TireCz", "TireFzNom", "TireCx", "TireCy", "TireCamberStiffness")
+
+
+def equivalent_wheelbase(vehicle: Description) -> float:
+    """Return the first axle's steering angle per curvature, in slow running. Rear axles that scrub add to it."""
+    first, *others = vehicle.road_axles()
+    behind = np.array([axle.need("position") - first.need("position") for axle in others])
+    if len(others) == 1:
+        return float(behind[0])
+    front, *rear = (axle.wheels * cornering_stiffness(vehicle, axle) for axle in vehicle.axles)
+    wheelbase = np.average(behind, weights=rear)
+    spread = np.average((behind - wheelbase) ** 2, weights=rear)
+    return float(wheelbase + spread / wheelbase * (1 + sum(rear) / front))
+
+
+def one_wheel_a_side(car: Values, wheels: Sequence[int]) -> Values:
+    """Return FullVehicle's values where the wheels at each end of an axle are one."""
+    per_side = np.array(wheels) / 2
+    found = {name: (per_side * car[name]).tolist() for name in _ADDING_UP if name in car}
+    found |= {name: (car[name] / per_side).tolist() for name in car if name.startswith(("ToePer", "CamberPer"))}
+    if "TireCoefficients" in car:
+        tires = zip(np.transpose(car["TireCoefficients"]).tolist(), per_side, strict=True)
+        found["TireCoefficients"] = np.transpose([side_by_side(tire, count) for tire, count in tires])
+    for table in car.keys() & {"f_susp_fmz", "f_strg_force"}:
+        axles = car["f_susp_axl_bp" if table == "f_susp_fmz" else "f_strg_axl_bp"]
+        found[table] = car[table] * np.interp(axles, np.arange(len(wheels)) + 1, per_side)[:, None]
+    return {**car, **found, "NumTracksByAxl": [2] * len(wheels)}
