@@ -52,6 +52,8 @@ ROLES = {
     "front_distance": Role("m", _FIXED, "", "from the point that `x` and `y` describe to the front axle"),
     "rear_distance": Role("m", _FIXED, "", "from that point to the rear axle, or to one that stands for several"),
     "trailer_axles": Role("1", _FIXED, "", "how many of the last axles are a trailer's"),
+    "trailer_speed": Role("m/s", _RESULT, "", "the trailer's own forward speed"),
+    "trailer_yaw_rate": Role("rad/s", _RESULT, "", "the trailer's yaw rate"),
     "track_width": Role("m", _FIXED, "axle", "distance between the axle's wheels"),
     "wheel_radius": Role("m", _FIXED, "axle", "loaded radius, the lever of the tyre's force"),
     "rolling_radius": Role("m", _FIXED, "wheel", "speed per spin rate with no slip, now; by default `wheel_radius`"),
@@ -147,6 +149,8 @@ def role_map_of(configuration: "Configuration") -> RoleMap:
     ]
     if "road_height" in stated.names and "road_depth" in stated.names:
         problems.append("give road_height or road_depth, not both; road_depth=None takes an inherited one away")
+    if "trailer_axles" in stated.names and not {"trailer_speed", "trailer_yaw_rate"} <= stated.names.keys():
+        problems.append("trailer_axles needs trailer_speed and trailer_yaw_rate, by which a driver tells their slip")
     if problems:
         raise InputError(*(f"{configuration.name} roles, {problem}" for problem in problems))
     # An array may be empty, as the steering is where no axle steers.

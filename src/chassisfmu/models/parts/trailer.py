@@ -57,6 +57,7 @@ class Trailer(Model):
     TrailerQ = State("rad/s", "Pitch rate of the trailer", nominal=0.1)
     TrailerR = State("rad/s", "Yaw rate of the trailer", nominal=0.1)
 
+    TrailerVx = Output("m/s", "Forward speed of the trailer")
     HitchFx = Output("N", "The trailer's force on the vehicle, forward in the vehicle's axes")
     HitchFy = Output("N", "The trailer's force on the vehicle, to the right")
     HitchFz = Output("N", "The trailer's force on the vehicle, downward")
@@ -69,6 +70,8 @@ class Trailer(Model):
 
     roles = Roles(
         trailer_axles="NumTrailerAxl",
+        trailer_speed="TrailerVx",
+        trailer_yaw_rate="TrailerR",
         steady_states=["Articulation", "TrailerRoll", "TrailerPitch", "TrailerP", "TrailerQ", "TrailerR"],
     )
 
@@ -81,6 +84,7 @@ class Trailer(Model):
         origin = vector(-self.TrailerHitchX, 0, self.TrailerHitchHeight - self.TrailerHcg)  # from the hitch
         self.position = self.vehicle_position[:] + towing @ hitch + attitude @ origin
         self.velocity = (self.vehicle_velocity[:] + cross(towing_spin, hitch)) @ to_vehicle + cross(spin, origin)
+        self.TrailerVx = self.velocity[1]
 
         # Its coordinates are the hitch's acceleration and its own angular one, of which the last three are free.
         rows = np.vstack([acceleration_rows(origin), np.eye(BODY)[3:]])
