@@ -15,6 +15,7 @@ from chassisfmu.modelling import (
     clip,
     interp,
     sign,
+    sqrt,
     where,
 )
 from chassisfmu.models.parts.branch import BODY, Free
@@ -56,6 +57,7 @@ class Steering(Model):
     RackFriction = Parameter("N", "Dry friction of the steering, at the rack", min=0)
     RackDamping = Parameter("N.s/m", "Damping of the steering, at the rack", min=0)
     ColumnStiffness = Parameter("N.m/rad", "Torsional rate of the column; 0 stands for a rigid one", min=0)
+    ColumnDampingRatio = Parameter("1", "Damping of the column's twist, against RackMass", default=0.7, min=0)
     SteeringWheelInertia = Parameter("kg.m2", "Inertia of steering wheel and column", default=0.04, min=1e-4)
     NumAssistPoints = Constant("1", "Number of points of the assist curve", type="Integer", min=0, max=32)
     AssistInput = Parameter("N.m", "The column's torques there, rising", default=1, min=1e-6, shape=_assist_points)
@@ -104,11 +106,12 @@ class Steering(Model):
         self.Rack, self.rack_speed = where(is_imposed, stopped, unstopped), self.rack_rate
         self.SteeringAtLock = abs(unstopped) > stop
 
-        column = where(is_rigid, self.SteeringWheelTorque, self.ColumnStiffness * (angle - self.rack_place / radius))
+        sensed = where(is_rigid, self.SteeringWheelTorque, self.ColumnStiffness * (angle - self.rack_place / radius))
+        column = sensed + self._column_damping() * (self.wheel_rate - self.rack_rate / radius)
         mass = self.RackMass + is_rigid * self.SteeringWheelInertia / radius**2
         links = self.from_wheels[RACK + 1, :]
         pushing = self.RackMotorForce - self._losses()
-        pushing += (column + self._assistance(column, self.AssistInput[:])) / radius
+        pushing += (column + self._assistance(sensed, self.AssistInput[:])) / radius
         pushing += self._end_stop(unstopped - stopped, mass)
 
         rack = Free.of(links + vector(*[0] * RACK, mass, pushing), RACK, mobility=1 - is_imposed)
@@ -130,6 +133,10 @@ class Steering(Model):
 
     def _pinion_radius(self) -> Scalar:
         return self.RackPerTurn / (2 * math.pi)
+
+    def _column_damping(self) -> Scalar:
+        """Without it the rack rings on the column, and any hands that answer the car's motion may swing it up."""
+        return 2 * self.ColumnDampingRatio * sqrt(self.ColumnStiffness * self.RackMass) * self._pinion_radius()
 
     def _losses(self) -> Scalar:
         return self.RackDamping * self.rack_rate + self.RackFriction * self.friction_used
