@@ -63,6 +63,7 @@ def _figures(arguments: argparse.Namespace) -> None:
             raise InputError(f"{source}: this model has no states, so no modes, ride or handling")
         tests, linear, failures = found.assessments, found.linear, found.failures
         blocks = [_modes(linear)] if linear else []
+        blocks += [f"{test} is left out: {reason}" for test, reason in found.left_out.items()]
     blocks += [_test(name, test) for name, test in tests.items()]
     blocks += [_response(linear, *pair) for pair in arguments.response if linear]
     print("\n\n".join(blocks))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 YES_OR_NO = ""  # the unit of a verdict, which is 1 or 0
-OF_FOUR = "of 4"  # of a count of wheels
+OF_WHEELS = "of "  # begins the unit of a count of wheels, such as "of 4"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,6 @@ def shown(value: float, unit: str = "1") -> str:
         return "–"
     if unit == YES_OR_NO:
         return "yes" if value else "no"
-    if abs(value) >= 99.95 or unit == OF_FOUR:
+    if abs(value) >= 99.95 or unit.startswith(OF_WHEELS):
         return f"{value:.0f}"
     return "0" if abs(value) < 1e-9 else f"{value:#.3g}"

@@ -9,7 +9,7 @@ from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError
 from chassisfmu.figures.assessment import Assessment
 from chassisfmu.figures.standard import braking, constant_radius, four_post, lane_change, sine_with_dwell
-from chassisfmu.figures.vehicle_under_test import Figures, VehicleUnderTest
+from chassisfmu.figures.vehicle_under_test import Figures, VehicleUnderTest, wheel_count
 from chassisfmu.scenario.excitations import CALL, parsed_call, plain
 
 _OF_EACH_WHEEL = ("road_height", "brake_torque", "wheel_speed")
@@ -23,6 +23,7 @@ class StandardTest:
     figures: Figures
     either: tuple[tuple[str, ...], ...] = ((),)  # further roles, of which one group will do
     settings: Mapping[str, object] = field(default_factory=dict)
+    obstacle: Callable[[Fmu], str] | None = None  # why it is left out for a model that it suits otherwise
 
     @property
     def name(self) -> str:
@@ -41,7 +42,7 @@ class StandardTest:
         """Whether it has the roles, and a variable for each wheel where a role is a wheel's."""
         of_wheels = fmu.roles.among(*_OF_EACH_WHEEL)
         has_roles = any(fmu.roles.has(*self.roles, *group) for group in self.either)
-        return has_roles and all(len(fmu.find(name)) == 4 for name in of_wheels)
+        return has_roles and all(len(fmu.find(name)) == wheel_count(fmu) for name in of_wheels)
 
     def run(self, car: VehicleUnderTest, speed: float | None = None) -> Assessment:
         """`speed` replaces the test's usual one, where the test has one and its settings name none."""
@@ -67,7 +68,9 @@ TESTS = {
             braking.SPLIT_FIGURES,
             braking.BRAKES,
         ),
-        StandardTest("Four-post rig", four_post.four_post, four_post.ROLES, four_post.FIGURES),
+        StandardTest(
+            "Four-post rig", four_post.four_post, four_post.ROLES, four_post.FIGURES, obstacle=four_post.obstacle
+        ),
     )
 }
 

@@ -30,7 +30,7 @@ _SECONDS_A_TEST = 0.1  # about
 
 @dataclass
 class Survey:
-    """A test that the model is not made for is None. So is one that failed, and `failures` says why."""
+    """A test that the model is not made for is None. So is one of `failures` or `left_out`, which say why."""
 
     linear: Linear | None = None
     ride: Assessment | None = None
@@ -43,6 +43,7 @@ class Survey:
     split_braking: Assessment | None = None
     four_post: Assessment | None = None
     failures: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def assessments(self) -> dict[str, Assessment]:
@@ -77,9 +78,13 @@ def survey(
         tests["step_steer"] = lambda: manoeuvres.step_steer(car, speed)
     if roles.has(*UNDERSTEER_ROLES):
         tests["ramp_steer"] = lambda: manoeuvres.ramp_steer(car, speed)
-    if "tire_load" in roles:  # Tyres that know no load have no limit either.
-        tests |= {name: partial(test.run, car) for name, test in TESTS.items() if test.suits(opened)}
     found = Survey()
+    if "tire_load" in roles:  # Tyres that know no load have no limit either.
+        for test in (test for test in TESTS.values() if test.suits(opened)):
+            if reason := test.obstacle and test.obstacle(opened):
+                found.left_out[test.title] = reason
+            else:
+                tests[test.name] = partial(test.run, car)
     with _started(tests, threads_for(opened.program, _SECONDS_A_TEST)) as results:
         run.program.code(run.values)  # A model that cannot be compiled is an error too.
         for name, result in results.items():

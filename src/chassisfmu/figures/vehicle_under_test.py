@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.outcome import FAILED, FINISHED, Outcome, RangeLeft
 from chassisfmu.engine.program import ModelProgram
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.rollout import rollout
 from chassisfmu.engine.sources import Source, open_with_parameters
 from chassisfmu.errors import InputError, SimulationError
-from chassisfmu.figures.assessment import Assessment
+from chassisfmu.figures.assessment import OF_WHEELS, Assessment
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario.arguments import Quantity, Speed, quantity
 from chassisfmu.scenario.driver_setup import PEDAL_ROLES, speed_setting
@@ -110,7 +111,8 @@ class VehicleUnderTest:
         """`notes` are by figure. A figure that they leave out rests on `result` alone."""
         names, usual = [name for name in declared if name in values], caveats_of([result])
         figures = {name: float(values[name]) for name in names}
-        labels, units = ({name: declared[name][part] for name in names} for part in (0, 1))
+        labels = {name: declared[name][0] for name in names}
+        units = {name: unit_for(self.fmu, declared[name][1]) for name in names}
         noted = {name: tuple(found) for name in names if (found := (notes or {}).get(name, usual))}
         made = Assessment(test, result, figures, units, labels, self.roles, dict(curves or {}), noted, limited_by)
         for caveat in made.caveats:
@@ -156,6 +158,14 @@ class VehicleUnderTest:
         ranges_left = tuple(sorted([*result.outcome.ranges_left, spin], key=lambda left: left.time))
         outcome = replace(result.outcome, ranges_left=ranges_left)
         return Result(dict(result), result.units, [*result.warnings, str(spin)], outcome)
+
+
+def wheel_count(fmu: Fmu) -> int:
+    return max([4, *(len(fmu.find(name)) for name in fmu.roles.among("wheel_x"))])
+
+
+def unit_for(fmu: Fmu, declared: str) -> str:
+    return f"{OF_WHEELS}{wheel_count(fmu)}" if declared == OF_WHEELS else declared
 
 
 def under_test(

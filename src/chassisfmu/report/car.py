@@ -60,6 +60,7 @@ def _take(car: Car, fmu: Fmu, found: Survey) -> None:
     car.modes += modes
     car.tests |= found.assessments
     car.notes += [f"The {test} test failed: {cause}" for test, cause in found.failures.items()]
+    car.notes += [f"{test} is left out: {reason}." for test, reason in found.left_out.items()]
     if fmu.roles.has(*RIDE_ROLES):
         car.ride_model = found.linear
     # Nobody could measure an unstable car's frequency response.

@@ -8,7 +8,7 @@ from chassisfmu.engine.fmu import Fmu
 from chassisfmu.errors import InputError, suggestion
 from chassisfmu.figures.catalogue import TESTS, StandardTest, called, name_in
 from chassisfmu.figures.measures import Measure, measures
-from chassisfmu.figures.vehicle_under_test import VehicleUnderTest
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, unit_for
 
 # Each column's test and figure. Alone, "understeer" is taken from the sweep's own run.
 _COLUMNS = {
@@ -73,4 +73,7 @@ def _standard(fmu: Fmu, text: object) -> list[StandardMeasure]:
     else:
         return []
     fmu.roles.need(f"the measure {name}", *test.roles)
-    return [StandardMeasure(column, test.figures[figure][1], test, figure) for column, figure in columns.items()]
+    return [
+        StandardMeasure(column, unit_for(fmu, test.figures[figure][1]), test, figure)
+        for column, figure in columns.items()
+    ]

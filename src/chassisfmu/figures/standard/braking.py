@@ -9,10 +9,10 @@ import numpy as np
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
-from chassisfmu.figures.assessment import OF_FOUR, Assessment
+from chassisfmu.figures.assessment import OF_WHEELS, Assessment
 from chassisfmu.figures.handling import STANDARD_GRAVITY
 from chassisfmu.figures.measures import steering_angle
-from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, under_test, until, within
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, under_test, until, wheel_count, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.numerics import integral
 from chassisfmu.scenario.arguments import Quantity
@@ -32,7 +32,7 @@ FIGURES = {
     "mfdd": ("Mean fully developed deceleration", "m/s2"),
     "brake_demand": ("Deceleration that the brake torque asks for", "m/s2"),
     "brake_pedal": ("Brake pedal", "%"),
-    "locked_wheels": ("Wheels that lock", OF_FOUR),
+    "locked_wheels": ("Wheels that lock", OF_WHEELS),
 }
 SPLIT_FIGURES = {
     **FIGURES,
@@ -121,7 +121,10 @@ class _Stops:
             self.brakes, self.per_demand, self.full = car.roles["brake_pedal"], np.ones(1), 1.0
         else:
             self.brakes, *_ = car.roles.need("a braking test", *BRAKES[1])
-            shares, mass, radii = (np.resize(values, 2) for values in car.fixed("brake_share", "mass", "wheel_radius"))
+            axles = wheel_count(car.fmu) // 2
+            shares, mass, radii = (
+                np.resize(values, axles) for values in car.fixed("brake_share", "mass", "wheel_radius")
+            )
             self.per_demand, self.full = (mass * radii * shares / shares.sum() / 2).repeat(2), _FULL_DEMAND
         if len(car.fmu.find(self.brakes)) != len(self.per_demand):
             raise InputError(f"{car.fmu.name} has one brake torque, and a braking test needs one for each wheel")
@@ -139,7 +142,9 @@ class _Stops:
         gentle = hard
         while not best.is_controlled:
             if gentle < _GENTLEST * self.full:
-                raise SimulationError(f"{self.car.fmu.name} locks a wheel or overturns even in the gentlest stop")
+                raise SimulationError(
+                    f"{self.car.fmu.name} locks a wheel, overturns or jackknifes even in the gentlest stop"
+                )
             hard, gentle = gentle, gentle / 2
             best = self.stop(gentle)
         while hard > gentle * (1 + _DEMAND_RESOLUTION):

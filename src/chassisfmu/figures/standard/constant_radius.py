@@ -142,13 +142,15 @@ class _Circle:
     def limiting_part(self, limit: _Hold, beyond: _Hold, understeer: float) -> str:
         """Return "tipping", or the axle that runs out of grip: "front" or "rear"."""
         roles = self._car.roles
-        if "tire_load" in roles and limit.result[roles["tire_load"]][0].size == 4:
-            loads = limit.result[roles["tire_load"]][-1].reshape(2, 2).sum(axis=0)
-            if loads.min() < _TIPPING * loads.mean():
+        if "tire_load" in roles and limit.result[roles["tire_load"]][0].size >= 4:
+            by_axle = limit.result[roles["tire_load"]][-1].reshape(-1, 2)
+            towed = int(self._car.fixed("trailer_axles")[0][0]) if "trailer_axles" in roles else 0
+            bodies = (axles.sum(axis=0) for axles in np.split(by_axle, [len(by_axle) - towed]))
+            if any(sides.min() < _TIPPING * sides.mean() for sides in bodies):
                 return "tipping"
         if beyond.is_on_circle and "drive_share" in roles:  # A driven wheel spins, so the car gets no faster.
             (shares,) = self._car.fixed("drive_share")
-            if shares.size == 2 and shares.min() == 0:
+            if shares.size > 1 and not (shares[0] and shares[1:].any()):
                 return "front" if shares[0] else "rear"
         return "front" if understeer > 0 else "rear"
 

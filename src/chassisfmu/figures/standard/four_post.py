@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from chassisfmu.engine.fmu import Fmu
 from chassisfmu.engine.result import Result
 from chassisfmu.engine.sources import Source
 from chassisfmu.errors import InputError, SimulationError
 from chassisfmu.figures.assessment import Assessment
-from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, within
+from chassisfmu.figures.vehicle_under_test import VehicleUnderTest, caveats_of, under_test, wheel_count, within
 from chassisfmu.fmi.model_choice import ModelChoice
 from chassisfmu.scenario.arguments import Quantity
 
@@ -33,6 +34,12 @@ _PADDED = 2**15  # samples
 _HIGHEST_BODY_PEAK = 6.0  # Hz
 
 
+def obstacle(fmu: Fmu) -> str:
+    """Return why a model that has the roles cannot stand on the rig, or nothing."""
+    wheels = wheel_count(fmu)
+    return f"{fmu.name} has {wheels} wheels, and the rig has four posts" if wheels > 4 else ""
+
+
 def four_post(
     fmu: Source | VehicleUnderTest,
     velocity: Quantity = 0.05,
@@ -43,6 +50,8 @@ def four_post(
     """Sweep from 0.5 to 25 Hz with this peak `velocity` of the posts, once for each motion. The result is heave's."""
     car = under_test(fmu, model, parameters)
     car.roles.need("a four-post rig", *ROLES)
+    if reason := obstacle(car.fmu):
+        raise InputError(reason)
     if len(car.fmu.find(car.roles["road_height"])) != 4:
         raise InputError(f"{car.fmu.name} has one road height, and a four-post rig needs one for each wheel")
     peak_velocity = within("velocity", velocity, "m/s", 1e-5, 2)

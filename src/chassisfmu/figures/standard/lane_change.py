@@ -100,6 +100,8 @@ def lane_change(
     curves["outline"] = np.array([outline.front, outline.rear, outline.width])
     limited_by, of_limit = _limit_of(car, fastest)
     notes = {"highest_speed": caveats_of([fastest.result]) + of_limit}
+    if "trailer_axles" in car.roles:
+        notes["highest_speed"].append("only the towing vehicle is checked against the cones")
     return car.assessment("lane_change", FIGURES, shown.result, values, curves, notes, limited_by)
 
 
