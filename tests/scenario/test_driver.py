@@ -236,3 +236,23 @@ def test_a_car_that_passes_the_road_s_end_far_beside_it_has_left_the_road():
     with pytest.raises(SimulationError, match="m beside the centre line") as caught:
         simulate(CAR, step=0.05, inputs=bend, outputs=["X"], speed=25)
     assert caught.value.result.outcome.ending == "left the road"
+
+
+def test_a_limit_on_torque_and_then_on_power_sets_the_acceleration():
+    def gaining(_, speed):
+        return (min(1200 / RADIUS, 60e3 / speed[0]) - DRAG * speed**2 - ROLLING * MASS * 9.81) / (
+            MASS + 4.8 / RADIUS**2
+        )
+
+    limits = {"driver.max_torque": 1200, "driver.max_power": "60 kW", "vx0": 5}
+    result = simulate(CAR, 15, 0.01, limits, outputs=["vx", "DrvTrq", "WhlOmega"], speed=60)
+    assert result["DrvTrq"].sum(axis=1).max() == pytest.approx(1200)
+    assert (result["DrvTrq"] * result["WhlOmega"]).sum(axis=1).max() == pytest.approx(60e3)
+    assert result["vx"][-1] == pytest.approx(solve_ivp(gaining, (0, 15), [5], rtol=1e-8).y[0, -1], rel=0.01)
+    assert not result.outcome.ranges_left
+
+
+def test_a_speed_beyond_the_power_is_flagged():
+    with pytest.warns(UserWarning):
+        result = simulate(CAR, 5, 0.01, {"driver.max_power": "5 kW"}, outputs=["vx"], speed=30)
+    assert "driver.out_of_power" in [left.name for left in result.outcome.ranges_left]

@@ -14,7 +14,7 @@ from chassisfmu.engine.master import Link, Master, Port
 from chassisfmu.engine.outcome import RangeLeft
 from chassisfmu.engine.program import FileProgram, cache_key, cached
 from chassisfmu.errors import SimulationError
-from chassisfmu.fmi.variables import Variable
+from chassisfmu.fmi.variables import ModelInterface, Variable
 from chassisfmu.scenario.drive import Drive
 from chassisfmu.scenario.ports import FEEDS, OWN_PREFIXES, SENSED, combined, with_length
 from chassisfmu.scenario.roads.road import Road
@@ -28,19 +28,21 @@ _CAR, _SURROUNDINGS = "car", "surroundings"  # the master's components
 
 def with_surroundings(car: FileProgram) -> FileProgram:
     """Return the car with the variables of a road and a driver beside its own."""
-    shown = (v for v in _surroundings().variables.values() if v.name.startswith(OWN_PREFIXES))
+    shown = (v for v in _surroundings(car.interface).variables.values() if v.name.startswith(OWN_PREFIXES))
     own = {v.name: v._replace(reference=v.reference + _BESIDE) for v in shown if f".{SENSED}" not in v.name}
     return FileProgram(car.archive, replace(car.interface, variables=car.interface.variables | own), car)
 
 
-def _surroundings() -> Fmu:
+def _surroundings(car: ModelInterface) -> Fmu:
+    wheels = sum(len(car.find(name)) for name in car.roles.among("wheel_x"))
+
     def make() -> Fmu:
         from chassisfmu.modelling.configuration import configure
-        from chassisfmu.models.driven import Surroundings
+        from chassisfmu.models.driven import Surroundings, for_wheels
 
-        return from_configuration(configure(Surroundings), is_shipped=True)
+        return from_configuration(configure(Surroundings, for_wheels(wheels)), is_shipped=True)
 
-    return cached(cache_key("surroundings"), make)
+    return cached(cache_key("surroundings", max(wheels, 4)), make)
 
 
 class CoupledInstance(Instance):
@@ -48,7 +50,7 @@ class CoupledInstance(Instance):
 
     def __init__(self, car: Fmu, road: Road | None) -> None:
         super().__init__(car)
-        self._beside = Instance(_surroundings(), road)
+        self._beside = Instance(_surroundings(car.interface), road)
         self._settings: dict[Variable, float] = {}
         self._of_start: tuple[RangeLeft, ...] = ()
 

@@ -41,15 +41,22 @@ class Surroundings(Model):
         self.line_direction = road.direction
 
 
+def for_wheels(count: int) -> dict[str, int]:
+    """Return the values of Surroundings for a car whose role wheel_x has so many elements."""
+    return dict.fromkeys(("road.NumAxl", "driver.NumAxl"), max(2, count // 2))
+
+
 def with_surroundings(car: Configuration, values: Values | None = None) -> Configuration:
     """Return the car with a road and a driver. Its inputs stay, and add to what those two give."""
     role_map = role_map_of(car)
     roles = role_map.names
     fed = {role: roles[role] for role in FEEDS if role in roles}
     inputs = {name: found for name, found in car.declarations.items() if isinstance(found, Input)}
+    sizes = for_wheels(len(car.declarations[roles["wheel_x"]].indices(car.layout)) if "wheel_x" in roles else 0)
+    defaults = configure(Surroundings, sizes).values
 
     def equations(self: Model) -> None:
-        _wire(self, roles, inputs)
+        _wire(self, roles, inputs, defaults)
 
     def initial(self: Model) -> None:
         start_steady(self, role_map, car.declarations)
@@ -59,7 +66,7 @@ def with_surroundings(car: Configuration, values: Values | None = None) -> Confi
         **{name: getattr(car.model, name) for name in _SETTINGS},
         "max_substep": min(longest_substep(car.model), _LONGEST_SUBSTEP),
         "driven_car": Part(car.model, prefix="", inputs=[name for name in inputs if name not in fed.values()]),
-        "surroundings": Part(Surroundings, prefix="", inputs=_OWN_INPUTS),
+        "surroundings": Part(Surroundings, prefix="", inputs=_OWN_INPUTS, values=sizes),
         **{name: inputs[name] for name in fed.values()},
         **{APPLIED + name: _applied(inputs[name]) for name in fed.values()},
         "roles": Roles(of="driven_car", motions=None, **fed),
@@ -74,15 +81,15 @@ def _applied(given: Input) -> Output:
     return Output(given.unit, f"With the road's or the driver's part: {given.description}", shape=given.shape)
 
 
-def _wire(host: Model, roles: Mapping[str, str], inputs: Mapping[str, Input]) -> None:
+def _wire(host: Model, roles: Mapping[str, str], inputs: Mapping[str, Input], defaults: Values) -> None:
     car, surroundings = host.driven_car, host.surroundings
-    for port, declaration in Surroundings.declarations().items():
+    for port, default in defaults.items():
         _, is_sensed, role = port.partition(f".{SENSED}")
         if is_sensed and role in roles:
             values = read(host if roles[role] in inputs else car, roles[role])
-            assign(surroundings, port, with_length(values, len(declaration.indices(None))))
+            assign(surroundings, port, with_length(values, len(listed(default))))
         elif is_sensed:
-            assign(surroundings, port, with_length(listed(declaration.default), len(declaration.indices(None))))
+            assign(surroundings, port, listed(default))
     for role, port in FEEDS.items():
         if role in roles:
             total = combined(role, read(host, roles[role]), read(surroundings, port))

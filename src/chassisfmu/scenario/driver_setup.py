@@ -94,6 +94,8 @@ class DriverSetup:
             self.passed_over = model.find(road_input(model))
             if "speed" in roles and model.variables[roles["speed"]].causality != "input":
                 roles.need("a road", *WHEEL_ROLES)  # Its speed is its own, so time does not tell where it is.
+            if len(self.passed_over) > 4:
+                roles.need("a road under more than two axles", *WHEEL_ROLES)
             if line and line.curvature.any():
                 roles.need("a road that bends", *PATH_ROLES)
         if line and (line.bank.any() or (self._looks_road_up and line.grade.any())):

@@ -2,9 +2,22 @@
 
 from typing import Any
 
-from chassisfmu.modelling import Layout
+from chassisfmu.modelling import Constant, Layout
 
 MAX_AXLES = 9  # a rigid truck of five, or a tractor of three with a trailer of six
+
+
+def axle_count() -> Constant:
+    """Declare it in a part that serves any vehicle. `per_axle` and `per_wheel` are then the shapes of its arrays."""
+    return Constant("1", "Number of axles, with a trailer's", type="Integer", default=2, min=2, max=MAX_AXLES)
+
+
+def per_axle(layout: Layout) -> int:
+    return layout.NumAxl
+
+
+def per_wheel(layout: Layout) -> int:
+    return 2 * layout.NumAxl
 
 
 def own_axles(layout: Any) -> int:

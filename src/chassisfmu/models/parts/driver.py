@@ -1,7 +1,21 @@
 from functools import reduce
 
-from chassisfmu.modelling import Input, Model, Output, Parameter, Scalar, State, clip, maximum, minimum, sqrt, where
+from chassisfmu.modelling import (
+    Input,
+    Layout,
+    Model,
+    Output,
+    Parameter,
+    Scalar,
+    State,
+    clip,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
 from chassisfmu.modelling.members import Array
+from chassisfmu.models.parts.axle_layout import axle_count, by_axle, per_axle, per_wheel
 from chassisfmu.models.parts.vectors import sum_of_wheels
 
 # The feet ask for an acceleration, and the hands for a curvature. Mass and wheelbase turn these into torque and angle,
@@ -18,11 +32,12 @@ _LOWEST_SLIP_SPEED = 5.0  # m/s
 _HARMLESS_SLIP = 0.75  # of max_slip; below it that force keeps growing
 _BEARABLE_SLIP = 0.9  # up to it the driver keeps as much pedal as it takes to hold the speed
 _PEDAL_LAG = 0.1  # s
-_FIRST_PUSH = 30.0  # m/s², which a wheel with no slip may ask of its quarter of the car at once
+_FIRST_PUSH = 30.0  # m/s², which a wheel with no slip may ask of its share of the car at once
 _REAR_BRAKING_SLIP = 0.4  # of max_slip; the rear tyres must keep their grip sideways
 _OFF_SPEED = 1 / 3.6  # m/s
 _LEAST_GAIN = 0.02  # m/s², at which a car is still catching up with its target
 _PATIENCE = 1.5  # s
+_SETTLED = 0.99  # of the most drive force, which the tyres carry once the pedal has been down for a moment
 
 # The yaw leads the path as the rear tyres need slip, and lags it as the rear axle trails. That sets the look ahead.
 _USUAL_CORNERING = 130.0  # m/s² per rad of slip
@@ -40,11 +55,16 @@ _SMALL_OFFSET = 0.05  # m; a larger one is a passing error, and no bias
 _MOST_SLIP_ANGLE = 0.25  # rad
 _FULL_LOCK = 0.7  # rad
 _OFF_PATH = 2.0  # m
-_WHEELS = ((1, 1, -1), (2, 1, 1), (3, 2, -1), (4, 2, 1))  # number, axle, side
+
+
+def _usual_brake_shares(layout: Layout) -> list[float]:
+    return [0.65, 0.35] if layout.NumAxl == 2 else [1] * layout.NumAxl
 
 
 class Driver(Model):
     """A driver who follows a speed and the road's centre line with one accelerator, brake pedal and steering wheel."""
+
+    NumAxl = axle_count()
 
     target_speed = Input("m/s", "Speed that the driver follows; negative reverses")
     lift = Input("1", "At 1 the driver's feet are off both pedals", min=0, max=1)
@@ -53,19 +73,22 @@ class Driver(Model):
     car_lateral_speed = Input("m/s", "Speed to the right")
     car_yaw_rate = Input("rad/s", "Yaw rate")
     car_longitudinal_acceleration = Input("m/s2", "Forward acceleration; only that at the start is read")
-    car_wheel_speed = Input("rad/s", "Spin rate of the wheel", shape=4)
+    car_wheel_speed = Input("rad/s", "Spin rate of the wheel", shape=per_wheel)
     car_steering = Input("rad", "Steering angle that others give")
-    car_drive_torque = Input("N.m", "Drive torque that others give", shape=4)
-    car_brake_torque = Input("N.m", "Brake torque that others give", shape=4)
+    car_drive_torque = Input("N.m", "Drive torque that others give", shape=per_wheel)
+    car_brake_torque = Input("N.m", "Brake torque that others give", shape=per_wheel)
     car_mass = Input("kg", "Mass", default=1)
     car_front_distance = Input("m", "Distance from the car's centre to its front axle", default=1)
     car_rear_distance = Input("m", "Distance from the car's centre to its rear axle", default=1)
-    car_track_width = Input("m", "Distance between the axle's wheels", shape=2)
-    car_wheel_radius = Input("m", "Radius of the axle's wheels", default=0.3, shape=2)
-    car_rolling_radius = Input("m", "Speed per spin rate with no slip; 0 stands for its radius", shape=4)
-    car_drive_share = Input("1", "The axle's share of the drive torque", default=0.5, shape=2)
-    car_brake_share = Input("1", "The axle's share of the brake torque", default=[0.65, 0.35], shape=2)
-    car_steered = Input("1", "Whether the axle steers", default=[1, 0], shape=2)
+    car_track_width = Input("m", "Distance between the axle's wheels", shape=per_axle)
+    car_wheel_radius = Input("m", "Radius of the axle's wheels", default=0.3, shape=per_axle)
+    car_rolling_radius = Input("m", "Speed per spin rate with no slip; 0 stands for its radius", shape=per_wheel)
+    car_drive_share = Input("1", "The axle's share of the drive torque", default=0.5, shape=per_axle)
+    car_brake_share = Input("1", "The axle's share of the brake torque", default=_usual_brake_shares, shape=per_axle)
+    car_steered = Input("1", "Whether the axle steers", default=by_axle(1, 0), shape=per_axle)
+    car_trailer_axles = Input("1", "How many of the last axles are a trailer's")
+    car_trailer_speed = Input("m/s", "Forward speed of the trailer")
+    car_trailer_yaw_rate = Input("rad/s", "Yaw rate of the trailer")
     offset = Input("m", "Distance of the car to the right of the path")
     alignment = Input("1", "Cosine and sine of the car's heading against the path", default=[1, 0], shape=2)
     curvature = Input("1/m", "Curvature of the path at look_ahead; positive is right")
@@ -78,6 +101,8 @@ class Driver(Model):
     pedal_gain = Parameter("1", "How tightly the driver holds the speed", default=1, min=0.1, max=2)
     max_acceleration = Parameter("m/s2", "The most that the driver asks for", default=100, min=0)
     max_deceleration = Parameter("m/s2", "The most braking that the driver asks for", default=100, min=0)
+    max_torque = Parameter("N.m", "The most drive torque, at all wheels together", default=1e9, min=0)
+    max_power = Parameter("W", "The most drive power, at all wheels together", default=1e12, min=0)
     max_slip = Parameter("1", "Slip of any wheel at which a pedal is fully eased; 10 never", default=0.15, min=0.01)
     starts_turning = Parameter(
         "1", "The run starts in the steady turn that the line asks for, whatever its yaw and sideslip", type="Boolean"
@@ -97,8 +122,8 @@ class Driver(Model):
 
     drive_demand = Output("N.m", "Drive torque that the driver asks for, at all wheels together")
     brake_demand = Output("N.m", "Brake torque that the driver asks for, at all wheels together")
-    drive_torque = Output("N.m", "Drive torque that the driver puts on the wheel", shape=4)
-    brake_torque = Output("N.m", "Brake torque that the driver puts on the wheel", shape=4)
+    drive_torque = Output("N.m", "Drive torque that the driver puts on the wheel", shape=per_wheel)
+    brake_torque = Output("N.m", "Brake torque that the driver puts on the wheel", shape=per_wheel)
     steering = Output("rad", "Angle that the driver gives the front wheels; positive is right")
     off_path = Output(
         "1",
@@ -111,6 +136,12 @@ class Driver(Model):
         "Slip makes the driver ease a pedal, and the car gets no nearer to its target speed",
         type="Boolean",
         warning="the car lacks the grip to reach or hold its speed",
+    )
+    out_of_power = Output(
+        "1",
+        "The drive is at max_torque or max_power, and the car gets no nearer to its target speed",
+        type="Boolean",
+        warning="the car lacks the torque or the power to reach or hold its speed",
     )
     unsteady_start = Output(
         "1",
@@ -134,7 +165,7 @@ class Driver(Model):
 
     def _follow_speed(self) -> None:
         speed, target, mass = self.car_speed, self.target_speed, self.car_mass
-        radii = [self.car_wheel_radius[axle] for _, axle, _ in _WHEELS]
+        radii = [self.car_wheel_radius[axle] for _, axle, _ in self._wheels()]
         self.der.lagged_target = target_rate = (target - self.lagged_target) / _TARGET_LAG
         direction = _direction(target)
         wanted = target_rate + self.pedal_gain * _SPEED_GAIN * (target - speed)
@@ -143,12 +174,13 @@ class Driver(Model):
 
         others_braking = sum_of_wheels(self.car_brake_torque[:] / radii) / mass
         feet = (1 - self.lift) * (1 - self.brakes * clip(others_braking / _LIGHTEST_BRAKING, 0, 1))
-        slips = [self._slip(*wheel) for wheel in _WHEELS]
-        full_drive = feet * mass * direction * maximum(onwards, 0)
+        slips = [self._slip(*wheel) for wheel in self._wheels()]
+        wanted_drive, most_drive = feet * mass * direction * maximum(onwards, 0), self._most_drive()
+        full_drive = clip(wanted_drive, -most_drive, most_drive)
         full_braking = feet * mass * (maximum(-onwards, 0) + (1 - abs(direction)) * stopping)
         driving, braking = self._eased_drive(full_drive, slips), self._eased_braking(full_braking, slips)
         drive, brake = (
-            [force * _wheel_share(shares, axle) * self.car_wheel_radius[axle] for _, axle, _ in _WHEELS]
+            [force * _wheel_share(shares, axle) * self.car_wheel_radius[axle] for _, axle, _ in self._wheels()]
             for force, shares in ((driving, self.car_drive_share), (braking, self.car_brake_share))
         )
         self.drive_demand, self.brake_demand = sum_of_wheels(drive), sum_of_wheels(brake)
@@ -166,6 +198,22 @@ class Driver(Model):
 
         eased_off = self.drives * abs(full_drive - driving) + self.brakes * (full_braking - braking)
         self._watch_grip(eased_off / mass, target - speed, acceleration)
+        is_stuck = (direction * (target - speed) > _OFF_SPEED) & (direction * acceleration < _LEAST_GAIN)
+        self.out_of_power = (
+            (self.drives * abs(wanted_drive) > most_drive) & is_stuck & (self.carried * mass > _SETTLED * most_drive)
+        )
+
+    def _wheels(self) -> list[tuple[int, int, int]]:
+        """Return each wheel's number, axle and side."""
+        return [(i, (i + 1) // 2, -1 if i % 2 else 1) for i in range(1, 2 * self.NumAxl + 1)]
+
+    def _most_drive(self) -> Scalar:
+        """Return the force on the whole car at which the wheels' torque or power is at its limit."""
+        levers = [
+            _wheel_share(self.car_drive_share, axle) * self.car_wheel_radius[axle] for _, axle, _ in self._wheels()
+        ]
+        lever, tread_speed = sum_of_wheels(levers), sum_of_wheels(self.car_wheel_speed[:] * levers)
+        return minimum(self.max_torque / maximum(lever, 1e-9), self.max_power / maximum(abs(tread_speed), _STANDSTILL))
 
     def _watch_grip(self, eased_off: Scalar, shortfall: Scalar, acceleration: Scalar) -> None:
         """A car that is catching up with a step or a ramp is not held back. Each condition fades in, for the solver."""
@@ -177,7 +225,12 @@ class Driver(Model):
 
     def _slip(self, wheel: int, axle: int, side: int) -> Scalar:
         """Return how much faster the tread moves than the road, as a share of what the driver allows."""
-        over_road = self.car_speed - self.car_yaw_rate * side * self.car_track_width[axle] / 2
+        speed, yaw_rate = self.car_speed, self.car_yaw_rate
+        if axle > 2:
+            is_towed = axle > self.NumAxl - self.car_trailer_axles
+            speed = where(is_towed, self.car_trailer_speed, speed)
+            yaw_rate = where(is_towed, self.car_trailer_yaw_rate, yaw_rate)
+        over_road = speed - yaw_rate * side * self.car_track_width[axle] / 2
         if axle == 1:
             angle = self.car_steered[1] * self.car_steering + self.steering
             over_road = over_road * (1 - angle**2 / 2) + self._front_sideways_speed() * (angle - angle**3 / 6)
@@ -192,7 +245,7 @@ class Driver(Model):
     def _eased_braking(self, force: Scalar, slips: list[Scalar]) -> Scalar:
         locking = [
             -_direction(self.car_speed) * slip / (1 if axle == 1 else _REAR_BRAKING_SLIP)
-            for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True)
+            for slip, (_, axle, _) in zip(slips, self._wheels(), strict=True)
         ]
         return self._eased(force, self.car_brake_share, locking)
 
@@ -200,9 +253,9 @@ class Driver(Model):
         """Return what slip leaves of a pedal's force on the whole car. The wheel that has least to spare decides."""
         easing = self.car_mass * maximum(self.carried / (1 - _HARMLESS_SLIP), abs(self.loss) / (1 - _BEARABLE_SLIP))
         limits = [force]
-        for slip, (_, axle, _) in zip(slips, _WHEELS, strict=True):
+        for slip, (_, axle, _) in zip(slips, self._wheels(), strict=True):
             share = _wheel_share(shares, axle)
-            per_slip = maximum(easing, _FIRST_PUSH * self.car_mass / 4 / maximum(share, 1e-9))
+            per_slip = maximum(easing, _FIRST_PUSH * self.car_mass / len(slips) / maximum(share, 1e-9))
             limits.append(where(share > 0, per_slip * maximum(1 - slip, 0), force))
         return reduce(minimum, limits)
 
@@ -253,4 +306,4 @@ def _direction(speed: Scalar) -> Scalar:
 
 
 def _wheel_share(shares: Array, axle: int) -> Scalar:
-    return shares[axle] / maximum(shares[1] + shares[2], 1e-9) / 2
+    return shares[axle] / maximum(sum(shares), 1e-9) / 2

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,10 @@ from chassisfmu.modelling import (
     maximum,
     minimum,
     sin,
+    sqrt,
     where,
 )
+from chassisfmu.models.parts.axle_layout import axle_count, per_axle, per_wheel
 from chassisfmu.scenario.roads.samples import (
     CROWN_WIDTH,
     HEADER_SIZE,
@@ -34,6 +37,7 @@ from chassisfmu.scenario.roads.samples import (
 )
 
 _CATCHING_UP = 10.0  # 1/s
+_TINY_AREA = 1e-12  # m²; keeps a root's slope finite
 _LEAST_STRETCH = 0.1  # near a bend's centre, all of the centre line is equally near
 
 
@@ -131,15 +135,17 @@ class RoadUnderCar(Model):
     A centre line bends, climbs and banks. A surface lies on it, and the tyre averages that over its contact patch.
     """
 
+    NumAxl = axle_count()
+
     car_x = Input("m", "Position of the car along X")
     car_y = Input("m", "Position of the car along Y")
     car_heading = Input("rad", "Heading of the car")
     car_speed = Input("m/s", "Forward speed of the car")
-    car_wheel_x = Input("m", "Position of the wheel along X", shape=4)
-    car_wheel_y = Input("m", "Position of the wheel along Y", shape=4)
+    car_wheel_x = Input("m", "Position of the wheel along X", shape=per_wheel)
+    car_wheel_y = Input("m", "Position of the wheel along Y", shape=per_wheel)
     car_front_distance = Input("m", "Distance from the car's centre to its front axle", default=1)
     car_rear_distance = Input("m", "Distance from the car's centre to its rear axle", default=1)
-    car_wheel_radius = Input("m", "Radius of the axle's wheels", default=0.3, shape=2)
+    car_wheel_radius = Input("m", "Radius of the axle's wheels", default=0.3, shape=per_axle)
     look_ahead = Input("m", "How far ahead the driver reads the curvature")
 
     samples = Data("1", "The centre line and the surface", default=LEVEL_ROAD, width=READ_WIDTH)
@@ -148,7 +154,10 @@ class RoadUnderCar(Model):
     patch_length = Parameter("1", "Length of the contact patch per wheel radius", default=0.5, min=0.01, max=2)
 
     progress = State(
-        "m", "Distance come by the car's centre and its axles; the line is read there", shape=3, output=False
+        "m",
+        "Distance come by the car's centre and its axles; the line is read there",
+        shape=lambda layout: 1 + layout.NumAxl,
+        output=False,
     )
 
     distance = Output("m", "Distance of the car along the centre line")
@@ -158,12 +167,17 @@ class RoadUnderCar(Model):
     curvature_here = Output("1/m", "Curvature of the centre line beside the car", internal=True)
     direction = Output("1", "Cosine and sine of the centre line's heading beside the car", shape=2, internal=True)
 
-    wheel = Part(RoadUnderWheel, each=4, prefix="")
+    wheel = Part(RoadUnderWheel, each=2, per="NumAxl", prefix="")
 
     def equations(self) -> None:
         header = Header.of(self.samples(0))
-        guesses = self.start + self.progress[:] + (0, self.car_front_distance, -self.car_rear_distance)
-        centre, front, rear = (self._anchor(header.line, guess) for guess in guesses)
+        middles = [
+            (left + right) / 2
+            for left, right in np.column_stack([self.car_wheel_x[:], self.car_wheel_y[:]]).reshape(-1, 2, 2)
+        ]
+        places = self._axle_places(middles)
+        guesses = self.start + self.progress[:] + (0, *places)
+        centre, *anchors = (self._anchor(header.line, guess) for guess in guesses)
         # While the car is on the line, a bend in which that begins or ends goes on as far as the driver looks.
         is_on_line = centre.distance == guesses[0]
         self.curvature = self._anchor(header.line, guesses[0] + self.look_ahead, is_on_line).line.curvature
@@ -179,18 +193,34 @@ class RoadUnderCar(Model):
         self.alignment[:] = _turned(*heading, along_x, -along_y)
 
         for i, wheel in enumerate(self.wheel, 1):
-            axle = 1 if i <= 2 else 2
+            axle = (i + 1) // 2
             from_car = self.car_wheel_x[i] - self.car_x, self.car_wheel_y[i] - self.car_y
             to_x, to_y = _turned(*from_car, turn[0], -turn[1])
+            if self.NumAxl > 2:  # A trailer swings aside, and a road that follows the car swings with it.
+                on_axle = self.car_wheel_x[i] - middles[axle - 1][0], self.car_wheel_y[i] - middles[axle - 1][1]
+                along, across = _turned(*on_axle, turn[0], -turn[1])
+                to_x = where(self.follows_car, places[axle - 1] + along, to_x)
+                to_y = where(self.follows_car, across, to_y)
             wheel.place, wheel.turn = (x + to_x, y + to_y), turn
-            wheel.header, wheel.anchor = header.flat(), (front if axle == 1 else rear).flat()
+            wheel.header, wheel.anchor = header.flat(), anchors[axle - 1].flat()
             wheel.surface_start = header.starts_at_front * self.car_front_distance
             wheel.patch = self.patch_length * self.car_wheel_radius[axle]
             wheel.nodes = [[self.samples(at)[: 2 * NODE_SIZE] for at in rows] for rows in wheel.nodes_at[:, :]]
 
-        axles = [(self.wheel[left].distance + self.wheel[left + 1].distance) / 2 for left in (1, 3)]
+        axles = [
+            (self.wheel[left].distance + self.wheel[left + 1].distance) / 2 for left in range(1, 2 * self.NumAxl, 2)
+        ]
         behind = np.array([self.distance, *axles]) - guesses
         self.der.progress[:] = self.car_speed * self.alignment[1] + _CATCHING_UP * behind
+
+    def _axle_places(self, middles: Sequence[np.ndarray]) -> list[Scalar]:
+        """Return how far each axle is ahead of the car's centre, along the vehicle however that bends."""
+        if self.NumAxl == 2:
+            return [self.car_front_distance, -self.car_rear_distance]
+        places = [self.car_front_distance]
+        for ahead, behind in pairwise(middles):
+            places.append(places[-1] - sqrt((ahead - behind) @ (ahead - behind) + _TINY_AREA))
+        return places
 
     def _anchor(self, grid: Grid, distance: Scalar, keeps_bend: Scalar = False) -> _Anchor:
         """Beyond its ends the line runs straight on, so its nearer end serves."""
