@@ -42,7 +42,7 @@ class OnABank(Model):
 
 
 @pytest.fixture(scope="module")
-def drive(tmp_path_factory):
+def drive():
     """Run a car with linear springs, upright wheels and no losses. It has every option, with values of zero."""
     travel = np.array([-0.3, 0, 0.3])
     forces = np.zeros((3, 1, 1, 2, 4))
@@ -52,8 +52,7 @@ def drive(tmp_path_factory):
     values |= {"wheel_path": "curved", "compliance": "linear", "NumLoads": 2, "sensors": "seat head"}
     values |= {"TrackWidth": TRACK, "DragArea": 0, "TireRollRes": 0, "TireTrail": 0, "TireCamberStiffness": 0}
     configuration = chassisfmu.configure(OnABank, values)
-    (path,) = chassisfmu.build(configuration, kind="native", out=tmp_path_factory.mktemp("bank"), modelica=False)
-    fmu = chassisfmu.open_fmu(path)
+    fmu = chassisfmu.open_fmu(configuration)
 
     def run(seconds, parameters, step=0.005, **inputs):
         return chassisfmu.simulate(fmu, stop_time=seconds, step=step, parameters=parameters, inputs=inputs)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from driver import Instance, each
 from pytest import approx
+from quick_builds import stepping_fmu
 
 import chassisfmu
 from chassisfmu.vehicle import load
@@ -22,10 +23,7 @@ ROLL_STEERING = {
 
 def built(car, folder, overrides):
     vehicle = load(car, overrides)
-    paths = {
-        name: chassisfmu.build(vehicle.configurations[name], kind="native", out=folder)[0]
-        for name in ("FullVehicle", "Bicycle", "HalfCar")
-    }
+    paths = {name: stepping_fmu(vehicle.configurations[name], folder) for name in ("FullVehicle", "Bicycle", "HalfCar")}
     return paths | {"figures": {figure.label: figure.value for figure in vehicle.figures}}
 
 
