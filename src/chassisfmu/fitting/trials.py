@@ -20,7 +20,7 @@ from chassisfmu.fitting.windows import Window
 
 PENALTY = -1  # in place of a channel
 _DIFFERENCE = 0.01  # of a position, for derivatives; far above the solver's error
-_USUAL_DERIVATIVES = 20  # in a fit
+_USUAL_DERIVATIVES = 24  # in a fit
 _CRAWLING = 20  # times the processor time that a window usually takes
 _LEAST_PATIENCE = 0.5  # s
 
