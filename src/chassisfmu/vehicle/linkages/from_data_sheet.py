@@ -46,10 +46,10 @@ class SolidKinematics:
         centre = np.einsum("nij,nsj->nsi", turn, design + level.centre - middle) + middle - design
         centre[..., 1] += self.roll_centre_depth * np.sin(roll)[:, None]
         centre[..., 2] = -travel
-        lengths = (-self._travel_at(track, of_the_beam) for track in (self.spring_track, self.damper_track))
-        return Poses(
-            centre, turn[:, None] @ level.rotation, next(lengths), next(lengths), 0 * roll, centre.mean(axis=1)
-        )
+        spring, damper = (-self._travel_at(track, of_the_beam) for track in (self.spring_track, self.damper_track))
+        housing = centre.mean(axis=1) - middle[:, 0] + self.bounce.poses(heave, heave, 0).centre.mean(axis=1)
+        housing[:, 2] = -of_the_beam.mean(axis=1)
+        return Poses(centre, turn[:, None] @ level.rotation, spring, damper, 0 * roll, housing)
 
     def _travel_at(self, track: float, at_wheels: Vector) -> Vector:
         heave = at_wheels.mean(axis=1, keepdims=True)

@@ -88,13 +88,16 @@ def fitted(kinematics: Kinematics, form: MapForm, mass_inboard: float = 0.0, tra
 
     rotation, centre = poses.rotation, poses.centre
     across = centre[:, ::-1] - centre + np.outer([1, -1], [0, track, 0])
+    # The part of a solid axle's mass that is spread along its beam does not swing with the steering.
+    on_the_beam = np.clip(1.5 * (1 - (1 - 2 * mass_inboard) ** 2), 0, 1)
+    mass = centre + mass_inboard * across + on_the_beam * (poses.housing_centre - centre.mean(axis=1))[:, None]
     targets = {
         "centre_dx": centre[..., 0],
         "centre_dy": centre[..., 1],
         "lean_sine": rotation[..., 2, 1],
         "pitch": np.arctan2(-rotation[..., 2, 0], rotation[..., 2, 2]),
         **{f"{part}_travel": travel for part, travel in travels.items()},
-        **{f"mass_d{axis}": (centre + mass_inboard * across)[..., i] for i, axis in enumerate("xyz")},
+        **{f"mass_d{axis}": mass[..., i] for i, axis in enumerate("xyz")},
         "twist": np.column_stack([poses.twist, poses.twist]),
     }
     wanted = np.stack([targets[name] for name in form.channels], axis=1)
