@@ -301,6 +301,7 @@ class FullVehicle(Model):
                 other = self.wheel[i - _SIDES[(i - 1) % 2]]
                 wheel.other_travel, wheel.other_rate = other.SuspTravel, other.SuspRate
                 wheel.from_other = other.to_other
+                suspension.compression[i] = wheel.SuspTravel + wheel.bar_lift
         return steering.on_body[:, :]
 
     def _road_tilt(self) -> tuple[Scalar, Scalar]:

@@ -14,7 +14,8 @@ from chassisfmu.models.parts.vectors import cross, vector
 from chassisfmu.models.parts.wheel import BASE, ROAD_INPUTS, TRAVEL, Upright, Wheel
 
 # Where each part of a pose stands in it.
-_CENTRE, _ANGLES, _SPRING, _DAMPER, _MASS, _TWIST = slice(3), slice(3, 6), 6, 7, slice(8, 11), 11
+_CENTRE, _ANGLES, _SPRING, _DAMPER = slice(3), slice(3, 6), 6, 7
+_MASS, _TWIST, _BAR = slice(8, 11), 11, 12
 _OTHER = TRAVEL + 1
 _LEAF_PRESLIDING = 2e-3  # m
 
@@ -130,6 +131,7 @@ class CoupledWheel(LinkedWheel):
 
     leaf_friction_used = State("1", "Share of the friction that resists compression", output=False)
 
+    bar_lift = Output("m", "What steering adds to the travel that the anti-roll bar sees", internal=True)
     to_other = Output("1", "What this wheel adds to the equations of both travels", shape=(2, BASE + 3), internal=True)
 
     def coordinates(self) -> tuple[list[Scalar], list[Scalar]]:
@@ -141,6 +143,8 @@ class CoupledWheel(LinkedWheel):
         pose = self._movement()[0]
         branch.add_point(pose.part(_MASS).moved(self.design_centre()), self.WhlMass)
         branch.add_strut(self.BeamTorsionRate / 2 * pose.value[_TWIST], pose.jacobian[_TWIST])
+        self.bar_lift = pose.value[_BAR]
+        branch.add_strut(self.strut_force, pose.jacobian[_BAR])
         branch.add_strut(self.LeafFriction * self.leaf_friction_used, pose.jacobian[_SPRING])
         rubbing = (self.LeafFriction > 0) * pose.rate[_SPRING]
         self.der.leaf_friction_used = dahl_rate(self.leaf_friction_used, rubbing, _LEAF_PRESLIDING)

@@ -68,4 +68,5 @@ def _form(is_coupled: bool, channels: tuple[str, ...]) -> MapForm:
 _CHANNELS = ("centre_dx", "centre_dy", "lean_sine", "pitch", "spring_travel", "damper_travel")
 INDEPENDENT = _form(False, _CHANNELS)
 # Half of a solid axle's mass lies inboard of each wheel. The twist is a twist beam's.
-COUPLED = _form(True, (*_CHANNELS, "mass_dx", "mass_dy", "mass_dz", "twist"))
+# The bar's lift is what steering adds to the travel that an anti-roll bar sees.
+COUPLED = _form(True, (*_CHANNELS, "mass_dx", "mass_dy", "mass_dz", "twist", "bar_lift"))

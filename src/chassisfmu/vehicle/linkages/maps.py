@@ -98,6 +98,7 @@ def fitted(kinematics: Kinematics, form: MapForm, mass_inboard: float = 0.0, tra
         "pitch": np.arctan2(-rotation[..., 2, 0], rotation[..., 2, 2]),
         **{f"{part}_travel": travel for part, travel in travels.items()},
         **{f"mass_d{axis}": mass[..., i] for i, axis in enumerate("xyz")},
+        "bar_lift": _bar_lift(kinematics, left, right, poses),
         "twist": np.column_stack([poses.twist, poses.twist]),
     }
     wanted = np.stack([targets[name] for name in form.channels], axis=1)
@@ -118,6 +119,15 @@ def fitted(kinematics: Kinematics, form: MapForm, mass_inboard: float = 0.0, tra
     errors.pop("twist", None)
     ends, springs = (kinematics.travel_ends, kinematics.rack_end), (lengths["spring"], lengths["damper"])
     return AxleMaps(form, steer[:, 0], channels, *ends, *springs, max(angles), max(errors.values()))
+
+
+def _bar_lift(kinematics: Kinematics, left: Vector, right: Vector, poses: Poses) -> Vector:
+    """Steering rolls a solid axle's beam between its wheels. Return the travels in roll that would do as much."""
+    if not (kinematics.is_coupled and kinematics.rack_end):
+        return np.zeros_like(poses.spring_length)
+    straight, steered = (np.diff(each.spring_length)[:, 0] for each in (kinematics.poses(left, right, 0), poses))
+    per_travel = straight @ (left - right) / np.sum((left - right) ** 2)
+    return np.outer((steered - straight) / per_travel, [0.5, -0.5])
 
 
 def _coordinates(left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> tuple[Vector, Vector, Vector]:
