@@ -95,6 +95,8 @@ def _ranges(annotations: Iterable[object]) -> Iterator[InRange]:
 
 def _value(vehicle: Description, steps: Steps) -> object:
     match steps:
+        case ["trailer", *inside] if vehicle.trailer:
+            return _value(vehicle.trailer, inside)
         case ["axle", int(index), "tire", str(key)] if key in TIRE_KEYS and index >= 0:
             return tire_value(vehicle, vehicle.axles[index], key)
         case ["tire", str(key)] if key in TIRE_KEYS:
@@ -105,6 +107,8 @@ def _value(vehicle: Description, steps: Steps) -> object:
         "body": vehicle.body,
         "tire": vehicle.axles[0].tire if vehicle.axles else None,
         "axle": [axle.given.model_copy(update={"tire": axle.tire}) for axle in vehicle.axles],
+        "steering": vehicle.steering,
+        "hitch": vehicle.hitch,
         "load": vehicle.loads,
         "sensor": vehicle.sensors,
     }
