@@ -61,6 +61,7 @@ ROLES = {
     "brake_share": Role("1", _FIXED, "axle", "the axle's share of a driver's brake torque"),
     "steered": Role("1", _FIXED, "axle", "whether the axle steers; a driver needs the front one to"),
     "steering_ratio": Role("1", _FIXED, "", "steering wheel angle per `steering`"),
+    "steering_lag": Role("s", _FIXED, "", "about how late the wheels follow `steering`; a driver allows for it"),
     "steering": Role("rad", _INPUT, "steered wheel", "angle of the wheels; positive is right"),
     "steering_wheel": Role("rad", _INPUT, "", "angle of a steering wheel, which adds to `steering`; positive is right"),
     "drive_torque": Role("N.m", _INPUT, "wheel", "drive torque; positive is forward"),

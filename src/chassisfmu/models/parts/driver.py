@@ -49,6 +49,7 @@ _GETTING_USED = 8.0  # s, after which a slide that lasts is taken for the car's 
 _SHORTEST_RETURN = 2.0  # wheelbases
 _STEEPEST_RETURN = 1.0  # rad
 _CORRECTION_SPEED = 5.0  # m/s; a yaw rate's error is steered against as if the car went this fast
+_HARMLESS_LAG = 0.003  # s, of the steering, at which the prompt correction is halved
 _TRIM_RATE = 3.0  # 1/s
 _AIM_OFF_RATE = 0.03  # of the return rate
 _SMALL_OFFSET = 0.05  # m; a larger one is a passing error, and no bias
@@ -86,6 +87,7 @@ class Driver(Model):
     car_drive_share = Input("1", "The axle's share of the drive torque", default=0.5, shape=per_axle)
     car_brake_share = Input("1", "The axle's share of the brake torque", default=_usual_brake_shares, shape=per_axle)
     car_steered = Input("1", "Whether the axle steers", default=by_axle(1, 0), shape=per_axle)
+    car_steering_lag = Input("s", "How late the wheels follow the steering")
     car_trailer_axles = Input("1", "How many of the last axles are a trailer's")
     car_trailer_speed = Input("m/s", "Forward speed of the trailer")
     car_trailer_yaw_rate = Input("rad/s", "Yaw rate of the trailer")
@@ -279,7 +281,8 @@ class Driver(Model):
 
         yaw_error = speed * curvature * abs(direction) - yaw_rate * direction
         correction = self.firmness * minimum(self.firmness, 1) * wheelbase / _CORRECTION_SPEED * yaw_error
-        wanted = wheelbase * curvature + correction + self.trim
+        # Through a steering that lags, a prompt correction would come too late and swing.
+        wanted = wheelbase * curvature + correction / (1 + self.car_steering_lag / _HARMLESS_LAG) + self.trim
         rolling = self._front_sideways_speed() * per_speed * direction
         slack = _MOST_SLIP_ANGLE + _FULL_LOCK * per_speed**2
         angle = clip(clip(wanted, rolling - slack, rolling + slack), -_FULL_LOCK, _FULL_LOCK)

@@ -74,6 +74,7 @@ class Steering(Model):
     RackForce = Output("N", "Force that holds the rack against its links")
     SteeringTorque = Output("N.m", "Torque of the driver's hands on the steering wheel")
     SteeringWheelPosition = Output("rad", "Angle that the steering wheel has")
+    SteeringLag = Output("s", "For a driver: about how late the rack follows the steering wheel")
     SteeringAtLock = Output(
         "1", "The rack is at a stop", type="Boolean", warning="the rack is at its stop, so the wheels steer no further"
     )
@@ -82,7 +83,9 @@ class Steering(Model):
     on_body = Output("1", "from_wheels, without the rack", shape=(BODY, BODY + 1), internal=True)
 
     roles = Roles(
-        steering_wheel="SteeringWheelAngle", steady_states=["rack_place", "rack_rate", "wheel_angle", "wheel_rate"]
+        steering_wheel="SteeringWheelAngle",
+        steering_lag="SteeringLag",
+        steady_states=["rack_place", "rack_rate", "wheel_angle", "wheel_rate"],
     )
 
     @classmethod
@@ -106,7 +109,11 @@ class Steering(Model):
         self.Rack, self.rack_speed = where(is_imposed, stopped, unstopped), self.rack_rate
         self.SteeringAtLock = abs(unstopped) > stop
 
-        sensed = where(is_rigid, self.SteeringWheelTorque, self.ColumnStiffness * (angle - self.rack_place / radius))
+        # An imposed angle acts through its follower, less that one's lag, so that no jump reaches the rack.
+        twisting = self.wheel_angle + ~by_torque * 2 / _FOLLOWING * self.wheel_rate
+        sensed = where(is_rigid, self.SteeringWheelTorque, self.ColumnStiffness * (twisting - self.rack_place / radius))
+        ringing = sqrt(where(is_rigid, 1, self.ColumnStiffness) / self.RackMass) / radius
+        self.SteeringLag = where(is_rigid, 0, 1 / ringing + 1 / _FOLLOWING)
         column = sensed + self._column_damping() * (self.wheel_rate - self.rack_rate / radius)
         mass = self.RackMass + is_rigid * self.SteeringWheelInertia / radius**2
         links = self.from_wheels[RACK + 1, :]
