@@ -38,7 +38,7 @@ class SolidKinematics:
         travel, heave = np.column_stack([left, right]), (left + right) / 2
         level = self.bounce.poses(heave, heave, rack)
         of_the_beam = travel - level.spring_length - heave[:, None]  # Steering lifts a wheel against the beam.
-        roll = np.arcsin((left - right) / self.track)
+        roll = np.arcsin((of_the_beam[:, 0] - of_the_beam[:, 1]) / self.track)
         turn = attitude(self.steer_per_roll * roll, roll, 0 * roll)
 
         design = np.outer(_SIDES, [0, self.track / 2, 0])
