@@ -52,7 +52,7 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)
     for axle in axles:
-        axle.spring = _loaded_spring(axle, is_sound, remarks)
+        axle.spring = _loaded_spring(axle, is_sound, file.trailer is not None, remarks)
         _report_short_curves(axle, remarks)
         _report_slow_damper(axle, remarks)
         if completed := tire_entries.completed_from_file(axle, file.tire, remarks):
@@ -87,7 +87,7 @@ def _described_trailer(file: schema.VehicleFile, designed: schema.VehicleFile, r
 
 
 @step
-def _loaded_spring(axle: Axle, are_loads_known: bool, remarks: Remarks) -> Element | None:
+def _loaded_spring(axle: Axle, are_loads_known: bool, tows: bool, remarks: Remarks) -> Element | None:
     entry, spring, place = axle.given.spring, axle.spring, f"{axle.place}.spring"
     if entry and spring and (are_loads_known or not entry.from_free_length):
         with remarks.at(place):
@@ -95,7 +95,8 @@ def _loaded_spring(axle: Axle, are_loads_known: bool, remarks: Remarks) -> Eleme
             spring = springs.loaded(entry, spring, axle.design_load, place, remarks)
             if "spring" in axle.linkages:
                 spring = springs.rising(axle.linkages["spring"].bent(spring))
-            _report_settling(axle, entry, spring, remarks)
+            if not tows:  # The hitch's load is what a stated preload is then for.
+                _report_settling(axle, entry, spring, remarks)
     return spring
 
 

@@ -21,7 +21,7 @@ from chassisfmu.vehicle.loading import load
 from chassisfmu.vehicle.schema import Section, VehicleFile
 
 _DIGITS = 6
-_FILE_KEYS = ("file", "tables")
+_FILE_KEYS = ("file", "tables", "trailer")
 
 
 def rewritten(
@@ -38,6 +38,8 @@ def rewritten(
     document = tomlkit.parse(read_text(original) if original else "")
     if original:
         for dotted, value in {**overrides, **_design_loads(original, overrides)}.items():
+            if dotted.startswith("trailer.") and isinstance(document.get("trailer"), str):
+                _take_in_trailer(document, original.parent)
             _set(document, dotted, value)
         if original.parent.resolve() != folder.resolve():
             _repoint(document, VehicleFile, original.parent, folder)
@@ -45,6 +47,14 @@ def rewritten(
         for name, value in values.items():
             document.setdefault(model, tomlkit.table())[name] = _rounded(value)
     return "".join(f"# {remark}\n" for remark in remarks) + "\n" + tomlkit.dumps(document)
+
+
+def _take_in_trailer(document: Any, folder: Path) -> None:
+    """Its own file stays as it is, as other vehicles may tow it."""
+    file = folder / document.pop("trailer")
+    trailer = tomlkit.parse(read_text(file)).unwrap()
+    _repoint(trailer, VehicleFile, file.parent, folder)
+    document["trailer"] = trailer
 
 
 def _design_loads(original: Path, overrides: Mapping[str, object]) -> dict[str, float]:
@@ -58,11 +68,12 @@ def _design_loads(original: Path, overrides: Mapping[str, object]) -> dict[str, 
     stated: dict[str, float] = {}
     with suppress(MissingError):
         stated |= anti_effects_now(vehicle)
-    for axle in vehicle.axles:
+    towed = vehicle.trailer.axles if vehicle.trailer else []
+    for place, axle in (*((a.place, a) for a in vehicle.axles), *((f"trailer.{a.place}", a) for a in towed)):
         if axle.spring and axle.given.spring:
-            stated[f"{axle.place}.spring.preload"] = float(axle.spring.curve(0.0)) / axle.given.spring.motion_ratio
+            stated[f"{place}.spring.preload"] = float(axle.spring.curve(0.0)) / axle.given.spring.motion_ratio
         if axle.design_tire_load and axle.tire.nominal_load is None and axle.tire.cornering_stiffness:
-            stated[f"{axle.place}.tire.nominal_load"] = axle.design_tire_load
+            stated[f"{place}.tire.nominal_load"] = axle.design_tire_load
     return stated
 
 
@@ -111,7 +122,7 @@ def _repoint(node: object, section: type[Section] | None, old_folder: Path, new_
         for key, value in list(node.items()):
             inner = inner_section(section, key)
             names_a_file = key in _FILE_KEYS or (inner and inner.shorthand in _FILE_KEYS)
-            if names_a_file and isinstance(value, str) and not PurePath(value).is_absolute():
+            if names_a_file and isinstance(value, str) and value and not PurePath(value).is_absolute():
                 node[key] = _seen_from(new_folder, old_folder.resolve() / value)
             else:
                 _repoint(value, inner, old_folder, new_folder)
