@@ -67,8 +67,8 @@ def test_a_vehicle_files_warnings_come_from_the_cache_too(tmp_path):
 
 
 def test_a_model_that_the_file_does_not_give(tmp_path):
-    with pytest.raises(InputError, match=r"gives no FullVehicle: .*it does give .*MappedSuspension"):
-        simulate(write_example(tmp_path / "truck", "truck"), model="FullVehicle")
+    with pytest.raises(InputError, match=r"gives no HalfCar: .*it does give .*MappedSuspension"):
+        simulate(write_example(tmp_path / "truck", "truck"), model="HalfCar")
 
 
 def test_a_users_own_model(tmp_path):

@@ -20,7 +20,9 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "init", help="write an example vehicle to edit", description="Write DIR/vehicle.toml and its curve files."
     )
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--example", choices=["car", "plain_car", "formula", "truck"], default="car")
+    parser.add_argument(
+        "--example", choices=["car", "plain_car", "formula", "pickup", "truck", "semitrailer"], default="car"
+    )
     parser.set_defaults(run=_init)
 
     parser = commands.add_parser(

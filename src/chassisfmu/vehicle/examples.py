@@ -12,7 +12,7 @@ def write_example(folder: FilePath, example: str = "car") -> Path:
     """Write an example into `folder`, and return its vehicle.toml. Nothing is overwritten.
 
     "car" has rig curves and a tyre file, and "plain_car" neither wheel paths nor such a file.
-    "formula" has tables of hardpoints, and "truck" three axles.
+    "formula" has tables of hardpoints, and "truck" three axles. "pickup" and "semitrailer" have solid axles, and tow.
     """
     known = sorted(entry.name for entry in _FOLDER.iterdir())
     if example not in known:
