@@ -12,7 +12,9 @@ def having(pattern):
 @pytest.mark.parametrize("vehicle", having("rig_*.csv"))
 def test_the_rigs_agree(vehicle):
     errors = replay.rig_errors(vehicle)
-    beyond = {name: error for name, error in errors.items() if not error < (0.02 if name.endswith(replay.ANGLES) else 0.2)}
+    beyond = {
+        name: error for name, error in errors.items() if not error < (0.02 if name.endswith(replay.ANGLES) else 0.2)
+    }
     assert errors and beyond == {}
 
 
