@@ -51,7 +51,6 @@ def data_sheet_pickup(tmp_path_factory):
 def test_a_data_sheet_axle_acts_as_its_hardpoints_do(data_sheet_pickup, run, name, per, time):
     both = replay("pickup", run, data_sheet_pickup), replay("pickup", run)
     found, expected = (np.interp(time, each.time, each[name]) / np.interp(time, each.time, each[per]) for each in both)
-    print(run, name, found / expected)
     assert found == pytest.approx(expected, rel=0.05)
 
 
@@ -106,7 +105,6 @@ def test_a_tandem_keeps_its_loads_equal_over_a_step():
         return run["TireFz"][-1, [2, 4]]
 
     on_own_springs, sharing = loads({}), loads({"axle.3.shares_load": True})
-    print(on_own_springs, sharing)
     assert on_own_springs[0] > 1.3 * on_own_springs[1]
     assert sharing[0] == pytest.approx(sharing[1], rel=0.02)
 
@@ -121,7 +119,6 @@ def test_on_a_slow_circle_the_trailer_cuts_in_by_pythagoras():
         return np.sqrt(c + a**2 + b**2)
 
     rear, trailer, overhang, length = radius([2, 3]), radius([4, 5]), 4.4 - 3.2, 4
-    print(rear, trailer, run["vx"][-1])
     assert rear - trailer == pytest.approx(rear - np.sqrt(rear**2 + overhang**2 - length**2), rel=0.03)
     assert run["Articulation"][-1] == pytest.approx(np.arctan(overhang / rear) + np.arctan(length / trailer), rel=0.01)
 

@@ -108,6 +108,5 @@ def test_on_ice_and_without_dampers_the_energy_stays(name, wheels, tmp_path):
     free = (run.time > 0.21) & (run.time < 1.99)
     kinetic, potential = energy(car, run)[:, free]
     in_the_column = COLUMN_STIFFNESS * (run["Rack"][free].max() / PINION_RADIUS) ** 2 / 2
-    print(name, kinetic.max(), in_the_column, np.ptp(kinetic + potential))
     assert kinetic.max() > 50 and in_the_column > 0.1 * kinetic.max()
-    assert np.ptp(kinetic + potential) < 0.01 * kinetic.max()
+    assert np.ptp(kinetic + potential) < 1e-3 * kinetic.max()
