@@ -147,7 +147,7 @@ def _steady_acceleration(car: VehicleUnderTest, result: Result) -> float:
 
 def _step(car: VehicleUnderTest, speed: Quantity, angle: float) -> tuple[Result, bool]:
     """Return the run, and whether the yaw rate has settled by its end."""
-    for hold in (_STEP_HOLD, 4 * _STEP_HOLD):
+    for hold in (_STEP_HOLD, 4 * _STEP_HOLD, 16 * _STEP_HOLD):  # A trailer's sway dies away slowly.
         result = _steered(car, speed, excitations.step(angle, STEP_AT, _STEP_RISE), STEP_AT + hold)
         if not result.outcome.finished:
             break
