@@ -1,13 +1,15 @@
 within ChassisFmu.Examples;
 block CycleDriver "Follows a made-up cycle of 600 s with five stops"
   parameter Real band(unit = "m/s") = 1 "The error in speed at which a pedal is fully down";
-  parameter Real brakeTorque[4](each unit = "N.m") = {1300, 1300, 700, 700} "At full pedal";
+  parameter Integer wheels = 4;
+  parameter Real brakeTorque[wheels](each unit = "N.m") = {if i <= 2 then 1300 else 700 for i in 1:wheels}
+    "At full pedal";
 
   Modelica.Blocks.Interfaces.RealInput speed(unit = "m/s")
     annotation(Placement(transformation(extent = {{-140, -20}, {-100, 20}})));
   Modelica.Blocks.Interfaces.RealOutput pedal(unit = "1")
     annotation(Placement(transformation(extent = {{100, -70}, {120, -50}})));
-  Modelica.Blocks.Interfaces.RealOutput brake[4](each unit = "N.m")
+  Modelica.Blocks.Interfaces.RealOutput brake[wheels](each unit = "N.m")
     annotation(Placement(transformation(extent = {{100, 50}, {120, 70}})));
 
   Modelica.Blocks.Sources.TimeTable cycle(table = [

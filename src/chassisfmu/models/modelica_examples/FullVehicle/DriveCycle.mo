@@ -1,9 +1,10 @@
 within ChassisFmu.Examples;
 model DriveCycle "An electric rear axle drives the car through a cycle with stops. Plot car.vx and axle.energy"
   extends Modelica.Icons.Example;
-  CycleDriver driver annotation(Placement(transformation(extent = {{-80, -10}, {-60, 10}})));
+  final parameter Integer wheels = size(car.WhlOmega, 1);
+  CycleDriver driver(wheels = wheels) annotation(Placement(transformation(extent = {{-80, -10}, {-60, 10}})));
   ElectricAxle axle annotation(Placement(transformation(extent = {{-30, -70}, {-10, -50}})));
-  ChassisFmu.FullVehicle car(use_BrkTrq = true, wheel(phi(fixed = {true, true, false, false})))
+  ChassisFmu.FullVehicle car(use_BrkTrq = true, wheel(phi(fixed = {i < 3 or i > 4 for i in 1:wheels})))
     annotation(Placement(transformation(extent = {{10, -30}, {70, 30}})));
 equation
   connect(driver.pedal, axle.pedal)
