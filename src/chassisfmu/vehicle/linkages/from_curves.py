@@ -69,7 +69,9 @@ class CurveKinematics:
         pin, at_design = self.kingpin, attitude(self._angle("toe", none, none), -static_camber, none)[0]
         down = np.array([np.tan(pin.caster), -np.tan(pin.inclination), 1.0])
         on_road = np.array([pin.trail, pin.scrub_radius + self.radius * np.tan(static_camber[0]), self.radius])
-        axis, lever = (upright @ (vector @ at_design) for vector in (down / np.linalg.norm(down), -on_road))
+        tilt = self._angle("caster", travel, straight) - self._angle("caster", none, none)
+        carrier = attitude(self._angle("toe", travel, straight), -camber, tilt) if tilt.any() else upright
+        axis, lever = (carrier @ (vector @ at_design) for vector in (down / np.linalg.norm(down), -on_road))
 
         wanted, swing = steer + self._angle("toe", travel, steer), np.zeros_like(steer)
         rotation = upright
