@@ -34,6 +34,9 @@ STOP = "gap = 0.03, points = [[0.01, 500], [0.02, 1200], [0.05, 5000]]"
 ANGLE = "{ points = [[-0.2, -0.01], [0.02, 0.0], [0.2, 0.012]] }"
 DAMPER = "damper_wheel = [1550, -500, 320], damper_body = [1550, -400, 550]"
 LINKAGE = 'type = "double_wishbone", axes = "Adams", spring_on = "rocker"'
+SIDE_FORCE = "side_force_area = 5, pressure_position = 1, pressure_height = 0.8"
+SPRUNG = "spring = 30000\ndamper = 2000\n"
+SOLID = "solid = { spring_track = 1, damper_track = 0.9 }\nroll_centre_height = 0.3\nroll_inertia = 30\nfinal_drive_ratio = 3"
 
 # Made-up cars, with every entry in each of its forms.
 CARS = {
@@ -105,8 +108,23 @@ spring = 60000
 damper = 4000
 hardpoints = {{ {LINKAGE}, file = "rear.csv", points = {{ {DAMPER} }} }}
 """,
+    "towing": f"""trailer = "trailer.toml"
+{BODY.replace("2200", f"2200, {SIDE_FORCE}")}
+hitch = {{ position = 4, height = 0.5 }}
+steering = {{ column_stiffness = 100, assist = [[1, 2], [500, 600]] }}
+tire = {{ radius = 0.3, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
+{AXLE.format(0)}{SPRUNG}
+{AXLE.format(2.7)}{SPRUNG}{SOLID}
+differential = {{ preload = 10, locking = 0.2 }}
+""",
 }
 FILES = {
+    "trailer.toml": f"""{BODY.replace("2200", f"2200, {SIDE_FORCE}").partition("sensor")[0]}
+hitch = {{ position = -2, height = 0.5 }}
+tire = {{ radius = 0.3, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
+{AXLE.format(1.2)}{SPRUNG}
+{AXLE.format(2)}{SPRUNG}{SOLID}
+""",
     "stop.csv": "travel [mm],force [N]\n10,500.5\n20,1200\n50,5000\n",
     "spring.csv": "travel [mm],force [N]\n-200,-5000.5\n0,0\n50,1400\n200,6000\n",
     "damper.csv": "speed [m/s],bump [N],rebound [N]\n0.1,300,400\n1,2000,3000\n3,5000,7000\n",
@@ -135,6 +153,8 @@ def keys_of(section, path=()):
 
 
 KEYS = {".".join(steps): (field, section) for steps, field, section in keys_of(VehicleFile)}
+# A trailer's entries go through the vehicle's readers, so its sections' own keys stand for them.
+KEYS = {key: found for key, found in KEYS.items() if not re.match(r"trailer\.(axle\.\*\.\w+\.|name)", key)}
 
 
 def kinds_of(annotation):
@@ -151,6 +171,8 @@ def other_values(vehicle, path, field, section, now):
     key, kinds = path.rpartition(".")[2], kinds_of(field.annotation)
     if section is HardpointsSection and key in OF_HARDPOINTS:
         return OF_HARDPOINTS[key]
+    if key == "assist":
+        return [[[1, 3]]]
     if get_origin(field.annotation) is Mapping:
         if key == "coefficients":
             return [{"LKY": 0.9}]
@@ -192,7 +214,10 @@ def outputs_of(vehicle):
         return {"no car": np.ones(1)}
     chance = np.random.default_rng(1)
     spreads = {"SuspTravel": 0.05, "SuspRate": 0.5, "TireSlipX": 0.05, "TireSlipY": 0.05, "WhlOmega": 60}
-    state = {name: chance.normal(0, spread, (4, 8)) for name, spread in spreads.items()}
+    spreads |= {"leaf_friction_used": 0.5}
+    state = {name: chance.normal(0, spread, (2 * car.values["NumAxl"], 8)) for name, spread in spreads.items()}
+    state |= {"vy": 0.3, "rack_rate": 0.1, "friction_used": 0.5, "SteerByTorque": 1, "wheel_angle": 0.1}
+    state |= {"Articulation": 0.1, "TrailerRoll": 0.02}
     state |= {
         "vx": np.geomspace(0.1, 40, 8),
         "roll": 0.01,
@@ -203,7 +228,7 @@ def outputs_of(vehicle):
         "StrgAng": 0.1,
         "DrvTrq": 100,
     }
-    results = evaluator_for(car).results(car, **state)
+    results = evaluator_for(car).results(car, **{name: state[name] for name in state.keys() & car.declarations})
     found = {name: value for name, value in results.items() if "[" not in name}
     found |= {name: np.array(car.values[name]) for name in FOR_THE_DRIVER}
     return found | {vehicle.name: np.ones(1)}
@@ -241,7 +266,7 @@ def cars(tmp_path_factory):
 @pytest.mark.parametrize("key", KEYS)
 def test_a_key_moves_an_output_or_is_refused(cars, key):
     field, section = KEYS[key]
-    paths = [key.replace("*", name) for name in (("1", "2") if key.startswith("axle") else ("one",))]
+    paths = [key.replace("*", name) for name in (("1", "2") if "axle" in key else ("one",))]
     moved, ignored = [], []
     for name, (vehicle, document, before) in cars.items():
         for path in paths:
@@ -254,4 +279,7 @@ def test_a_key_moves_an_output_or_is_refused(cars, key):
             moved += [path] if True in outcomes else []
             ignored += [] if any(outcomes) else [f"{path} of {name}"]
     assert not ignored, "neither used nor refused"
-    assert moved or key.endswith(HOW_TO_READ + OF_THE_POINTS), "always refused, so add it to one of the cars"
+    may_be_refused = key.endswith(HOW_TO_READ + OF_THE_POINTS) or key.startswith(
+        ("trailer.axle", "trailer.tire", "trailer.file")
+    )
+    assert moved or may_be_refused, "always refused, so add it to one of the cars"

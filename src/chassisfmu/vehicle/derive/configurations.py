@@ -112,6 +112,10 @@ class Configurations(Mapping[str, Configuration]):
             for axle in self.description.axles:
                 if is_within(path, [f"{axle.place}.kinematics.caster"]) and not _follows_caster(axle):
                     yield f"where an axle does not steer, or has its camber over steering, only {_SUSPENSION} shows it"
+        if is_within(path, ["hitch"]) and not (self.description.trailer or self.description.is_trailer):
+            yield "nothing is hitched; set trailer as well"
+        if is_within(path, ["trailer", "hitch"]) and self.description.trailer and model != "FullVehicle":
+            yield "only FullVehicle tows"
         tires = [axle.given.tire for axle in self.description.axles]
         if not (tires and is_within(path, ["tire"])):
             return

@@ -68,7 +68,7 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
         vehicle = replace(vehicle, trailer=_described_trailer(file, designed, remarks))
     for place, cause in (*towing.problems(vehicle), *weight.tandem_problems(axles)):
         remarks.problem(place, cause)
-    return vehicle
+    return vehicle.alone if remarks.problems else vehicle
 
 
 def _described_trailer(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Remarks) -> Description:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from chassisfmu.vehicle.description import Description
 
-_NOT_ON_A_TRAILER = ("steered", "driven", "drive_share", "downforce_area", "anti_dive", "anti_lift", "anti_squat")
+_NOT_ON_A_TRAILER = (
+    *("steered", "steering_ratio", "driven", "drive_share"),
+    *("downforce_area", "anti_dive", "anti_lift", "anti_squat"),
+)
 
 
 def problems(vehicle: Description) -> Iterator[tuple[str, str]]:
