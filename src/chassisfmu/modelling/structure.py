@@ -229,8 +229,8 @@ def _chosen_count(part: Part, declared: Mapping[str, object], chosen: Mapping[st
     count = declared.get(part.per)
     if not (isinstance(count, Constant) and count.type == "Integer" and count.min and count.max):
         _refuse(part, f'per="{part.per}" must be an Integer Constant with a min of 1 or more and a max, declared above')
-    value = chosen.get(part.per, count.default)
-    return int(value if value in range(int(count.min), int(count.max) + 1) else count.default)  # type: ignore[call-overload]
+    allowed = range(int(count.min), int(count.max) + 1)
+    return next((number for number in allowed if number == chosen.get(part.per)), count.default)
 
 
 def _chosen_model(part: Part, choice: object) -> Any:

@@ -1,6 +1,7 @@
 """What stands for several: one rear axle for a group of them, and one tyre for twins."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def equivalent_wheelbase(vehicle: Description) -> float:
     return float(wheelbase + spread / wheelbase * (1 + sum(rear) / front))
 
 
-def one_wheel_a_side(car: Values, wheels: Sequence[int]) -> Values:
+def one_wheel_a_side(car: Values, wheels: Sequence[int]) -> dict[str, Any]:
     """Return FullVehicle's values where the wheels at each end of an axle are one."""
     per_side = np.array(wheels) / 2
     found = {name: (per_side * car[name]).tolist() for name in _ADDING_UP if name in car}

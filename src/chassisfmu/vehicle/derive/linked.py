@@ -63,7 +63,7 @@ def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
     maps = [maps_of(unit, axle, is_coupled) for unit, axle in vehicle.all_axles()]
     if not axles[0].steered:
         raise MissingError("a front axle that steers, to go with hardpoints or [steering]")
-    found = {
+    found: dict[str, object] = {
         "kinematics": "coupled" if maps[0].form is COUPLED else "independent",
         "MapSteer": np.stack([each.steer for each in maps], axis=-1),
         "MapPose": np.stack([each.channels for each in maps], axis=-1),

@@ -155,7 +155,7 @@ def _samples(kinematics: Kinematics, bounce: Vector) -> Vector:
 
 def _inverse(length: Polynomial, wanted: Vector) -> Vector:
     """Return the travels in straight bounce at which a spring has these lengths."""
-    travel = length.linspace(201)[0]
+    travel = np.linspace(float(length.domain[0]), float(length.domain[1]), 201)
     inside = np.interp(-wanted, -length(travel), travel)
     return inside + (wanted - length(inside)) / length.deriv()(inside)
 
