@@ -36,7 +36,10 @@ DAMPER = "damper_wheel = [1550, -500, 320], damper_body = [1550, -400, 550]"
 LINKAGE = 'type = "double_wishbone", axes = "Adams", spring_on = "rocker"'
 SIDE_FORCE = "side_force_area = 5, pressure_position = 1, pressure_height = 0.8"
 SPRUNG = "spring = 30000\ndamper = 2000\n"
-SOLID = "solid = { spring_track = 1, damper_track = 0.9 }\nroll_centre_height = 0.3\nroll_inertia = 30\nfinal_drive_ratio = 3"
+SOLID = """solid = { spring_track = 1, damper_track = 0.9 }
+roll_centre_height = 0.3
+roll_inertia = 30
+final_drive_ratio = 3"""
 
 # Made-up cars, with every entry in each of its forms.
 CARS = {
@@ -217,7 +220,7 @@ def outputs_of(vehicle):
     spreads |= {"leaf_friction_used": 0.5}
     state = {name: chance.normal(0, spread, (2 * car.values["NumAxl"], 8)) for name, spread in spreads.items()}
     state |= {"vy": 0.3, "rack_rate": 0.1, "friction_used": 0.5, "SteerByTorque": 1, "wheel_angle": 0.1}
-    state |= {"Articulation": 0.1, "TrailerRoll": 0.02}
+    state |= {"Articulation": 0.1, "TrailerRoll": 0.02, "SteeringWheelTorque": 2}
     state |= {
         "vx": np.geomspace(0.1, 40, 8),
         "roll": 0.01,

@@ -1,0 +1,76 @@
+"""The vehicle file's keys for more axles and a trailer: statics by hand, and what is refused."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from chassisfmu.errors import InputError
+from chassisfmu.vehicle import load, write_example
+from chassisfmu.vehicle.file.rewriting import rewritten
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return {name: write_example(tmp_path_factory.mktemp(name), name) for name in ("pickup", "semitrailer", "truck")}
+
+
+def car(path, overrides=None):
+    return load(path, overrides, "FullVehicle").configurations["FullVehicle"].values
+
+
+def test_a_trailer_stands_on_its_hitch_and_a_tandem_shares_the_rest(files):
+    on_the_tandem = 24000 * 5.2 / ((7.3 + 8.6) / 2)
+    assert car(files["semitrailer"])["AxleMass"][2:] == approx([on_the_tandem / 2] * 2)
+
+
+def test_twin_tyres_run_as_one_of_twice_the_size(files):
+    values = car(files["truck"])
+    assert values["TireKz"] == approx([950e3, 1900e3, 1900e3])
+    assert values["WhlMass"] == approx([350, 520, 520])
+
+
+def test_the_equivalent_wheelbase_is_where_a_slow_truck_turns_about(files):
+    """With no lateral acceleration, the tyres' side forces and their moments cancel."""
+    vehicle = load(files["truck"])
+    stiffness = [f.value for f in vehicle.figures if f.name == "Cornering stiffness of a tyre"] * np.array([2, 4, 4])
+    behind = np.array([0, 4.4, 5.75])
+    rows = np.array([stiffness, stiffness * behind])
+    # Per curvature, an axle slips by its steer, less the first axle's sideslip, plus its distance.
+    steer, _ = np.linalg.solve(np.column_stack([rows[:, 0], -rows.sum(axis=1)]), -rows @ behind)
+    for model in ("Bicycle", "FullVehicle"):
+        values = vehicle.configurations[model].values
+        assert values["lf"] + values["lr"] == approx(steer)
+
+
+def test_an_empty_name_unhitches(files):
+    assert car(files["pickup"], {"trailer": ""})["NumAxl"] == 2
+
+
+def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_path):
+    heavier = {"trailer.body.mass": 1800.0}
+    before, after = car(files["pickup"]), car(files["pickup"], heavier)
+    assert (after["TrailerMb"], after["AxleMass"]) == (1800, before["AxleMass"])
+    (tmp_path / "fitted.toml").write_text(rewritten(files["pickup"], heavier, {}, tmp_path, []))
+    written = car(tmp_path / "fitted.toml")
+    assert written["TrailerMb"] == 1800
+    assert written["f_susp_fmz"] == approx(after["f_susp_fmz"], rel=1e-4, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"trailer": "nothing.toml"}, "trailer: .*nothing.toml"),
+        ({"trailer": "", "hitch.height": 0.4}, "nothing is hitched"),
+        ({"trailer.hitch.position": 5}, "ahead of them"),
+        ({"trailer.axle.1.driven": True}, "trailer.axle.1.driven: a trailer's axle does not take this"),
+        ({"hitch.roll_stiffness": 1e6, "trailer.hitch.roll_stiffness": 1e6}, "keep one"),
+        ({"axle.1.shares_load": True}, "needs an axle ahead"),
+        ({"axle.1.final_drive_ratio": 3}, "belongs to a solid axle"),
+        ({"axle.2.roll_inertia": 900}, "all its mass at the wheels"),
+        ({"axle.2.anti_lift": 0.2}, "give one of them"),
+        ({"axle.2.differential": "viscous"}, '"open", "locked", or a limited-slip one'),
+    ],
+)
+def test_refusals(files, overrides, message):
+    with pytest.raises(InputError, match=message):
+        car(files["pickup"], overrides)
