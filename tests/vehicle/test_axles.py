@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from chassisfmu import figures
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle import load, write_example
 from chassisfmu.vehicle.file.rewriting import rewritten
@@ -74,3 +75,16 @@ def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_p
 def test_refusals(files, overrides, message):
     with pytest.raises(InputError, match=message):
         car(files["pickup"], overrides)
+
+
+def test_a_twist_beam_gives_its_data_sheet_back_on_the_rig(files):
+    axle = {"position": 3.2, "track": 1.5, "unsprung_mass": 30, "spring": 25000, "damper": 2000}
+    beam = {"roll_stiffness": 20000, "roll_camber": 0.55, "roll_steer": 0.06}
+    overrides = {"trailer": "", "axle.2": axle | {"twist_beam": beam, "roll_centre_height": 0.18}}
+    rig = figures.kinematics(files["pickup"], 2, left=0.015, right=-0.015, parameters=overrides)
+    roll = 0.03 / 1.5
+    assert rig["toe"][0] == approx(0.06 * roll * np.array([1, -1]), rel=1e-3)
+    assert rig["camber"][0] == approx(0.55 * roll * np.array([-1, 1]), rel=1e-3)
+    assert rig["patch_dy"][0] == approx([-0.18 * roll] * 2, rel=2e-3)
+    stiffness = [f.value for f in load(files["pickup"], overrides).figures if f.name == "Roll stiffness"][1]
+    assert np.degrees(stiffness) == approx(25000 * 1.5**2 / 2 + 20000, rel=1e-3)

@@ -111,6 +111,13 @@ spring = 60000
 damper = 4000
 hardpoints = {{ {LINKAGE}, file = "rear.csv", points = {{ {DAMPER} }} }}
 """,
+    "twist_beam": f"""{BODY}
+tire = {{ radius = 0.3, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
+{AXLE.format(0)}{SPRUNG}
+{AXLE.format(2.7)}{SPRUNG}
+twist_beam = {{ roll_stiffness = 20000, roll_camber = 0.5 }}
+roll_centre_height = 0.15
+""",
     "towing": f"""trailer = "trailer.toml"
 {BODY.replace("2200", f"2200, {SIDE_FORCE}")}
 hitch = {{ position = 4, height = 0.5 }}

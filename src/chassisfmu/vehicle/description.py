@@ -52,7 +52,14 @@ class Axle(ReadByField):
     @property
     def is_coupled(self) -> bool:
         """Whether one wheel's travel moves the other."""
-        return self.is_solid or bool(self.mechanism and self.mechanism.is_coupled)
+        return self.mechanism.is_coupled if self.mechanism else bool(self.given.solid or self.given.twist_beam)
+
+    @property
+    def torsion_rate(self) -> float:
+        """That of a twist beam, against the twist of its poses."""
+        if self.given.twist_beam:
+            return self.given.twist_beam.roll_stiffness
+        return (self.given.hardpoints and self.given.hardpoints.torsion_rate) or 0.0
 
     def need(self, key: str) -> float:
         return _need(self.given, key, self.place)

@@ -16,7 +16,7 @@ from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.derive.tires import tire_value
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.linkages.from_curves import CurveKinematics, Kingpin
-from chassisfmu.vehicle.linkages.from_data_sheet import SolidKinematics
+from chassisfmu.vehicle.linkages.from_data_sheet import SolidKinematics, TwistBeamKinematics
 from chassisfmu.vehicle.linkages.maps import AxleMaps, Kinematics, fitted
 from chassisfmu.vehicle.steps import step
 
@@ -31,11 +31,11 @@ _OF_THE_STEERING = {
 }
 OVERRULED_KEYS = {
     **{name: (f"steering.{key}",) for name, key in _OF_THE_STEERING.items()},
-    "BeamTorsionRate": ("axle.*.hardpoints.torsion_rate",),
+    "BeamTorsionRate": ("axle.*.hardpoints.torsion_rate", "axle.*.twist_beam.roll_stiffness"),
     "LeafFriction": ("axle.*.solid.leaf_friction",),
     "ShaftShare": ("axle.*.final_drive_ratio",),
     "AssistTorque": ("steering.assist",),
-    "kinematics=tables": ("steering", "axle.*.kingpin", "axle.*.solid"),
+    "kinematics=tables": ("steering", "axle.*.kingpin", "axle.*.solid", "axle.*.twist_beam"),
 }
 _USUAL_LOCK = math.radians(35)
 _USUAL_TRAVEL, _PAST_A_STOP = 0.1, 0.025  # m
@@ -48,7 +48,7 @@ _STOP_ALLOWANCE = 1.02  # by which a rack may press into its stop before it leav
 def is_linked(vehicle: Description) -> bool:
     axles = _with_the_trailers(vehicle)
     return vehicle.steering is not None or any(
-        axle.mechanism or axle.given.kingpin or axle.is_solid or axle.given.shares_load for axle in axles
+        axle.mechanism or axle.given.kingpin or axle.is_coupled or axle.given.shares_load for axle in axles
     )
 
 
@@ -90,7 +90,7 @@ def _coupling(axles: Sequence[Axle], assumptions: list[str]) -> dict[str, object
         if axle.is_solid and axle.given.roll_inertia is None:
             assumptions.append(f"no {axle.place}.roll_inertia given, so half of its mass is spread along it")
     return {
-        "BeamTorsionRate": [(axle.given.hardpoints and axle.given.hardpoints.torsion_rate) or 0.0 for axle in axles],
+        "BeamTorsionRate": [axle.torsion_rate for axle in axles],
         "LeafFriction": [axle.given.solid.leaf_friction if axle.given.solid else 0.0 for axle in axles],
         "HousingShare": [float(axle.is_solid) for axle in axles],
         "ShaftShare": [1 / (axle.given.final_drive_ratio or math.inf) for axle in axles],
@@ -142,7 +142,7 @@ def _fitted(kinematics: Kinematics, is_coupled: bool, mass_inboard: float, track
 
 def kinematics_of(vehicle: Description, axle: Axle) -> Kinematics:
     """Return where the axle puts its wheels, from its hardpoints or else from its curves."""
-    return axle.mechanism or (_from_data_sheet if axle.is_solid else _from_curves)(
+    return axle.mechanism or (_from_data_sheet if axle.is_coupled else _from_curves)(
         vehicle.design or vehicle, axle.number
     )
 
@@ -150,19 +150,19 @@ def kinematics_of(vehicle: Description, axle: Axle) -> Kinematics:
 @step
 def _from_data_sheet(vehicle: Description, number: int) -> Kinematics:
     axle, bounce = vehicle.axles[number - 1], _from_curves(vehicle, number)
-    given, none = axle.given.solid, np.zeros(PATH_DEGREE)
-    assert given
+    solid, twist_beam, none = axle.given.solid, axle.given.twist_beam, np.zeros(PATH_DEGREE)
+    bounce = replace(bounce, path={**bounce.path, "centre_dy": none, "patch_dy": none})
+    track, roll_centre = axle.need("track"), axle.need("roll_centre_height")
+    understeering = -1 if number == 1 and not vehicle.is_trailer else 1
+    if twist_beam:
+        steer = understeering * twist_beam.roll_steer
+        return TwistBeamKinematics(bounce, track, roll_centre, steer, twist_beam.roll_camber)
+    assert solid
     # Its housing reacts both torques, so either anti-effect sets the one path that it has.
     ahead = bounce.path["centre_dx" if bounce.path["centre_dx"].any() else "patch_dx"]
-    path = {"centre_dx": ahead, "patch_dx": ahead, "centre_dy": none, "patch_dy": none}
-    tracks = axle.need("track"), given.spring_track, given.damper_track or given.spring_track
-    depth = bounce.radius - axle.need("roll_centre_height")
-    return SolidKinematics(
-        replace(bounce, path=path),
-        *tracks,
-        depth,
-        given.roll_steer * (-1 if number == 1 and not vehicle.is_trailer else 1),
-    )
+    bounce = replace(bounce, path={**bounce.path, "centre_dx": ahead, "patch_dx": ahead})
+    tracks = solid.spring_track, solid.damper_track or solid.spring_track
+    return SolidKinematics(bounce, track, roll_centre, understeering * solid.roll_steer, *tracks)
 
 
 @step

@@ -69,8 +69,7 @@ def rate_in_roll(vehicle: Description, axle: Axle, rates: Rates) -> float:
     maps, nudges = linked.maps_of(vehicle, axle), _NUDGE * np.array([-1, 1])
     roll = maps.channel_values(rates.travel + nudges, rates.travel - nudges, 0)
     spring, twist = (np.diff(roll[name][:, 0])[0] / (2 * _NUDGE) for name in ("spring_travel", "twist"))
-    torsion_rate = (axle.given.hardpoints and axle.given.hardpoints.torsion_rate) or 0.0
-    return float(rates.spring * spring**2 + torsion_rate * twist**2 / 2)
+    return float(rates.spring * spring**2 + axle.torsion_rate * twist**2 / 2)
 
 
 def _patch(source: Kinematics | AxleMaps, poses: Poses, radius: float) -> Vector:

@@ -16,7 +16,7 @@ from chassisfmu.vehicle.curves.steer_maps import SteerMap
 from chassisfmu.vehicle.curves.steering_lift import read_steering_lift, unused_path_columns
 from chassisfmu.vehicle.derive import shares, wheel_paths
 from chassisfmu.vehicle.description import Axle, Description, lies_ahead
-from chassisfmu.vehicle.file import solid_axles, towing, weight
+from chassisfmu.vehicle.file import coupled_axles, towing, weight
 from chassisfmu.vehicle.linkages import axles as linkage_axles
 from chassisfmu.vehicle.linkages import rig
 from chassisfmu.vehicle.memo import read_entry
@@ -46,7 +46,7 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     linkage_axles.check_directions(axles, remarks)
     _check_steering(vehicle, remarks)
     for axle in axles:
-        for key, cause in solid_axles.problems(axle):
+        for key, cause in coupled_axles.problems(axle):
             remarks.problem(f"{axle.place}.{key}", cause)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:

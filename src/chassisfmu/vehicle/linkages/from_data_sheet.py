@@ -1,4 +1,4 @@
-"""The poses of a solid axle that has the numbers of a data sheet in place of hardpoints."""
+"""The poses of a solid axle or a twist beam that has the numbers of a data sheet in place of hardpoints."""
 
 from dataclasses import dataclass
 
@@ -14,16 +14,15 @@ _SIDES = np.array([-1, 1])
 
 
 @dataclass(frozen=True, eq=False)
-class SolidKinematics:
-    """It moves as `bounce` does at the mean travel, and then rolls and steers as one piece."""
-
+class _Beam:
     bounce: CurveKinematics
     track: float
-    spring_track: float
-    damper_track: float
-    roll_centre_depth: float  # below the axle's middle
+    roll_centre_height: float
     steer_per_roll: float  # to the right, as the left wheel rises
-    is_coupled: bool = True
+
+    @property
+    def is_coupled(self) -> bool:
+        return True
 
     @property
     def travel_ends(self) -> Ends:
@@ -32,6 +31,31 @@ class SolidKinematics:
     @property
     def rack_end(self) -> float:
         return self.bounce.rack_end
+
+
+@dataclass(frozen=True, eq=False)
+class TwistBeamKinematics(_Beam):
+    """Its wheels have their angles of `bounce` at the mean travel, and steer and lean with the roll, or twist."""
+
+    lean_per_roll: float
+
+    def poses(self, left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> Poses:
+        left, right, rack = np.broadcast_arrays(*np.atleast_1d(left, right, rack))
+        heave, roll = (left + right) / 2, (left - right) / self.track
+        level, own = self.bounce.poses(heave, heave, rack), self.bounce.poses(left, right, rack)
+        steer, lean = level.steer + self.steer_per_roll * roll[:, None], _SIDES * level.camber
+        rotation = attitude(steer, lean + self.lean_per_roll * roll[:, None], own.caster)
+        sideways = (self.bounce.radius * self.lean_per_roll - self.roll_centre_height) * roll
+        centre = np.stack([own.centre[..., 0], level.centre[..., 1] + sideways[:, None], own.centre[..., 2]], axis=-1)
+        return Poses(centre, rotation, own.spring_length, own.damper_length, roll, centre.mean(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class SolidKinematics(_Beam):
+    """It moves as `bounce` does at the mean travel, and then rolls and steers as one piece."""
+
+    spring_track: float
+    damper_track: float
 
     def poses(self, left: ArrayLike, right: ArrayLike, rack: ArrayLike) -> Poses:
         left, right, rack = np.broadcast_arrays(*np.atleast_1d(left, right, rack))
@@ -44,7 +68,7 @@ class SolidKinematics:
         design = np.outer(_SIDES, [0, self.track / 2, 0])
         middle = level.centre.mean(axis=1, keepdims=True)
         centre = np.einsum("nij,nsj->nsi", turn, design + level.centre - middle) + middle - design
-        centre[..., 1] += self.roll_centre_depth * np.sin(roll)[:, None]
+        centre[..., 1] += (self.bounce.radius - self.roll_centre_height) * np.sin(roll)[:, None]
         centre[..., 2] = -travel
         spring, damper = (-self._travel_at(track, of_the_beam) for track in (self.spring_track, self.damper_track))
         housing = centre.mean(axis=1) - middle[:, 0] + self.bounce.poses(heave, heave, 0).centre.mean(axis=1)

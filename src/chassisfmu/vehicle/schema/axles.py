@@ -1,4 +1,4 @@
-"""A solid axle by the numbers of its data sheet, and an axle's differential."""
+"""A solid axle or a twist beam by the numbers of its data sheet, and an axle's differential."""
 
 from typing import Annotated
 
@@ -16,6 +16,12 @@ class SolidEntry(Section):
     damper_track: Track | None = None
     roll_steer: Annotated[float, in_range("", -0.5, 0.5)] = 0.0
     leaf_friction: Annotated[float, in_range("N", 0, 1e5)] = 0.0
+
+
+class TwistBeamEntry(Section):
+    roll_stiffness: Annotated[float, in_range("N.m/rad", 0, 1e8)]
+    roll_camber: Annotated[float, in_range("", 0, 1)]
+    roll_steer: Annotated[float, in_range("", -0.5, 0.5)] = 0.0
 
 
 class DifferentialEntry(Section):

@@ -14,7 +14,7 @@ from chassisfmu.modelling import Names
 from chassisfmu.models.parts.loads import MAX_LOADS
 from chassisfmu.models.parts.suspension import Suspension
 from chassisfmu.models.parts.trailer import Trailer
-from chassisfmu.vehicle.schema.axles import DifferentialEntry, SolidEntry
+from chassisfmu.vehicle.schema.axles import DifferentialEntry, SolidEntry, TwistBeamEntry
 from chassisfmu.vehicle.schema.hardpoints import HardpointsSection
 from chassisfmu.vehicle.schema.quantities import (
     AntiEffect,
@@ -67,6 +67,7 @@ class AxleSection(Section, ReadByField):
     anti_roll_bar: BarEntry | None = None
     hardpoints: HardpointsSection | None = None
     solid: SolidEntry | None = None
+    twist_beam: TwistBeamEntry | None = None
     kinematics: KinematicsEntry | None = None
     wheel_path: PathEntry | None = None
     roll_centre_height: Annotated[float, in_range("m", -2, 2)] | None = None
@@ -83,7 +84,7 @@ class AxleSection(Section, ReadByField):
 
     @property
     def has_path(self) -> bool:
-        return bool(self.hardpoints or self.solid) or not self.model_fields_set.isdisjoint(PATH_KEYS)
+        return bool(self.hardpoints or self.solid or self.twist_beam) or not self.model_fields_set.isdisjoint(PATH_KEYS)
 
 
 _FORCE_KEYS = [

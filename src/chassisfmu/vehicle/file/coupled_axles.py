@@ -1,4 +1,4 @@
-"""What the keys of a solid axle must agree on."""
+"""What the keys of a solid axle or a twist beam must agree on."""
 
 from collections.abc import Iterator
 
@@ -19,12 +19,17 @@ def problems(axle: Axle) -> Iterator[tuple[str, str]]:
     at_the_wheels = given.wheels * (given.unsprung_mass or 0) * (given.track or 0) ** 2 / 4
     if (given.roll_inertia or 0) > at_the_wheels * _WIDER_THAN_THE_TRACK > 0:
         yield "roll_inertia", f"with all its mass at the wheels it would be only {at_the_wheels:.3g} kg m2"
-    if not given.solid:
+    if not (given.solid or given.twist_beam):
         return
-    for key in ("hardpoints", "wheel_path"):
-        if getattr(given, key):
-            yield "solid", f"stands in place of {key}; give one of them"
+    kind = "twist_beam" if given.twist_beam else "solid"
+    for key in ("hardpoints", "wheel_path", "solid"):
+        if key != kind and getattr(given, key):
+            yield kind, f"stands in place of {key}; give one of them"
     if given.roll_centre_height is None:
-        yield "solid", "needs the axle's roll_centre_height"
+        yield kind, "needs the axle's roll_centre_height"
+    if given.twist_beam:
+        if axle.steered:
+            yield kind, "does not steer"
+        return
     if len(keys := [key for key in ("anti_dive", "anti_lift", "anti_squat") if getattr(given, key) is not None]) > 1:
         yield keys[0], f"on a solid axle it follows from {keys[1]}; give one of them"
