@@ -8,6 +8,7 @@ from benchmarks.timing import Row
 
 MODULES = (
     "c_host",
+    "linkages",
     "against_release",
     "omsimulator",
     "through_fmpy",
