@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from chassisfmu.modelling import Constant, Input, Output, Parameter, Part, Scalar, State, atan2, sqrt, where
+from chassisfmu.modelling import Constant, Input, Output, Parameter, Part, Scalar, State, atan2, minimum, sqrt, where
 from chassisfmu.models.parts.branch import Branch, Free, Movement, movement
 from chassisfmu.models.parts.contact import ContactByAxis
 from chassisfmu.models.parts.friction import dahl_rate
@@ -18,6 +18,8 @@ _CENTRE, _ANGLES, _SPRING, _DAMPER = slice(3), slice(3, 6), 6, 7
 _MASS, _TWIST, _BAR = slice(8, 11), 11, 12
 _OTHER = TRAVEL + 1
 _LEAF_PRESLIDING = 2e-3  # m
+_TREAD_PRESLIDING, _TREAD = 0.06, 0.15  # rad of steer over which the twist builds up, and m over which it runs out
+_PARKING_SPEED = 2.0  # m/s, from which there is none
 
 
 def _steer_map(form: MapForm) -> Constant:
@@ -44,6 +46,10 @@ class LinkedWheel(Wheel):
     MapMinTravel = Constant("m", "Travel below which the maps go straight on", default=-1, max=0)
     MapMaxTravel = Constant("m", "Travel above which the maps go straight on", default=1, min=0)
     MapMaxRack = Constant("m", "Travel of the rack beyond which the maps go straight on", default=1, min=0)
+
+    ParkingLever = Parameter("m", "Torque that twists the tyre on the spot, per load and RoadMu", default=0.037, min=0)
+
+    tread_twist = State("1", "Share of that torque that resists steering to the right", nominal=10, output=False)
 
     PathOutOfRange = Output(
         "1",
@@ -94,12 +100,23 @@ class LinkedWheel(Wheel):
 
     def free_travel(self, branch: Branch, upright: Upright) -> Free:
         self._add_springs(branch)
+        self._add_parking_torque(branch, upright)
         return super().free_travel(branch, upright)
 
     def _add_springs(self, branch: Branch) -> None:
         jacobian = self._movement()[0].jacobian
         branch.add_strut(self.spring_force, jacobian[_SPRING])
         branch.add_strut(self.damper_force, jacobian[_DAMPER])
+
+    def _add_parking_torque(self, branch: Branch, upright: Upright) -> None:
+        """A standing tyre resists steering by dry friction. As it rolls, the twist runs out of its tread."""
+        torque = self.ParkingLever * self.tire.Fz * self.tire.grip * self.tread_twist
+        branch.add_moment(vector(0, 0, -torque), upright.turning)
+        rolling = minimum(abs(self.tire.forward), _PARKING_SPEED)
+        twisting = upright.turning[2, 0] * self.rack_rate * (1 - rolling / _PARKING_SPEED)
+        self.der.tread_twist = (
+            dahl_rate(self.tread_twist, twisting, _TREAD_PRESLIDING) - rolling / _TREAD * self.tread_twist
+        )
 
     def _movement(self) -> tuple[Movement, Scalar]:
         coordinates, rates = self.coordinates()
@@ -139,6 +156,7 @@ class CoupledWheel(LinkedWheel):
 
     def free_travel(self, branch: Branch, upright: Upright) -> Free:
         self._add_springs(branch)
+        self._add_parking_torque(branch, upright)
         branch.add_point(upright.centre, force=self.contact.force[:])
         pose = self._movement()[0]
         branch.add_point(pose.part(_MASS).moved(self.design_centre()), self.WhlMass)

@@ -42,7 +42,9 @@ _USUAL_TRAVEL, _PAST_A_STOP = 0.1, 0.025  # m
 _STEER_INERTIA = 0.7  # of a wheel with its upright about an upright axis, per its spin inertia
 _USUAL_SPREAD = math.sqrt(2 / 3)  # a solid axle's radius of gyration per half track
 _WELL_FITTED = math.radians(0.02), 2e-4  # rad, m
-_STOP_ALLOWANCE = 1.02  # by which a rack may press into its stop before it leaves the maps
+_ANY_RACK = 1.0  # m, for an axle that does not follow it
+_PATCH_RADIUS = 0.525  # the mean, per root of the tyre's radius times its deflection
+_STOP_ALLOWANCE = 1.05  # by which a rack may press into its stop before it leaves the maps
 
 
 def is_linked(vehicle: Description) -> bool:
@@ -69,7 +71,7 @@ def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
         "MapPose": np.stack([each.channels for each in maps], axis=-1),
         "MapMinTravel": [each.travel_ends[0] for each in maps],
         "MapMaxTravel": [each.travel_ends[1] for each in maps],
-        "MapMaxRack": [_STOP_ALLOWANCE * (each.rack_end or maps[0].rack_end) for each in maps],
+        "MapMaxRack": [_STOP_ALLOWANCE * each.rack_end or _ANY_RACK for each in maps],
         "StrgEnByAxl": [axle is axles[0] for axle in axles],
     }
     if len(axles) > 2:
@@ -108,7 +110,8 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
         "RackMass": steer_inertia * (2 * math.pi / (ratio * rack_per_turn)) ** 2,
         "SteeringWheelInertia": Steering.SteeringWheelInertia.default,
     }
-    found = generic | stated | {"SteeringRatio": ratio}
+    levers = [_parking_lever(unit, each) for unit, each in vehicle.all_axles()]
+    found = generic | stated | {"SteeringRatio": ratio, "ParkingLever": levers}
     if given.assist:
         inputs, torques = zip(*(point for point in given.assist if any(point)), strict=True)
         found |= {"NumAssistPoints": len(inputs), "AssistInput": inputs, "AssistTorque": torques}
@@ -118,6 +121,11 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
     if not (axle.mechanism or axle.given.kingpin):
         assumptions.append(f"no {axle.place}.kingpin given, so it passes through the wheel centre")
     return found
+
+
+def _parking_lever(vehicle: Description, axle: Axle) -> float:
+    deflection = vehicle.design_tire_load(axle) / tire_value(vehicle, axle, key="vertical_rate")
+    return _PATCH_RADIUS * math.sqrt(axle.need_tire("radius") * deflection)
 
 
 def maps_of(vehicle: Description, axle: Axle, is_coupled: bool = False) -> AxleMaps:
