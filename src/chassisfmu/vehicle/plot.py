@@ -36,7 +36,7 @@ def plot_maps(vehicle: Vehicle, with_tires: bool = True) -> "Figure":
     """
     from chassisfmu.charts.figure import draw  # matplotlib is slow to import.
 
-    if vehicle.suspension is None:
+    if vehicle.configurations.shared.tables is None and vehicle.suspension is None:
         raise InputError(f"{vehicle.path}: has no maps to plot: {vehicle.left_out['MappedSuspension']}")
     tires = distinct_tires(vehicle.configurations.get("FullVehicle")) if with_tires else {}
     columns = [*map_charts(vehicle), *(tire_charts(title, tire) for title, tire in tires.items())]
@@ -45,9 +45,10 @@ def plot_maps(vehicle: Vehicle, with_tires: bool = True) -> "Figure":
 
 def map_charts(vehicle: Vehicle) -> Iterator[list[Chart]]:
     """Yield each axle's charts."""
-    if vehicle.suspension is None:
+    suspension = vehicle.suspension.values if vehicle.suspension else vehicle.configurations.shared.tables
+    if suspension is None:
         return
-    suspension, car = vehicle.suspension.values, vehicle.configurations.get("FullVehicle")
+    car = vehicle.configurations.get("FullVehicle")
     count, described = suspension["NumAxl"], vehicle.description.axles
     for number in range(1, count + 1):
         axle = described[number - 1] if described else None
