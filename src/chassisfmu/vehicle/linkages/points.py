@@ -162,6 +162,8 @@ def _report_unused(
             f'names.wheel_centre = "NAME". Its other rows are {listed}'
         )
     remarks.assume(place, f"these rows of {entry.file} are not used: {listed}")
+    other_axle = "rear" if place.startswith("axle.1.") else "front"  # One table may hold both.
+    labels = [label for label in labels if words(label)[:1] != [other_axle]]
     for name in filter(_OPTIONAL.__contains__, absent):
         if meant := [label for label in labels if set(words(label)) & set(_OPTIONAL[name])]:
             remarks.warn(
