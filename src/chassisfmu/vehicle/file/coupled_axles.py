@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from chassisfmu.vehicle.description import Axle
 
+_BOUNCE, _RIGID = 0.03, 0.002  # m, and the rad that a measured angle may change over it
 _WIDER_THAN_THE_TRACK = 1.3  # The wheels' own inertia adds a little.
 
 
@@ -31,5 +34,11 @@ def problems(axle: Axle) -> Iterator[tuple[str, str]]:
         if axle.steered:
             yield kind, "does not steer"
         return
+    for key in ("spring_track", "damper_track"):
+        if given.track and (getattr(given.solid, key) or 0) > given.track:
+            yield f"solid.{key}", f"is wider than the track of {given.track:g} m"
+    for name in axle.angles.keys() & {"camber", "toe"}:
+        if np.ptp(axle.angles[name]([-_BOUNCE, 0.0, _BOUNCE], [0.0])) > _RIGID:
+            yield f"kinematics.{name}", "changes in bounce, which it cannot on a solid axle"
     if len(keys := [key for key in ("anti_dive", "anti_lift", "anti_squat") if getattr(given, key) is not None]) > 1:
         yield keys[0], f"on a solid axle it follows from {keys[1]}; give one of them"
