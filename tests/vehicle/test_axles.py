@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from chassisfmu import figures
+from chassisfmu import figures, points, simulate
 from chassisfmu.errors import InputError
 from chassisfmu.vehicle import load, write_example
 from chassisfmu.vehicle.file.rewriting import rewritten
+from chassisfmu.vehicle.plot import map_charts
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,29 @@ def test_the_equivalent_wheelbase_is_where_a_slow_truck_turns_about(files):
         assert values["lf"] + values["lr"] == approx(steer)
 
 
-def test_an_empty_name_unhitches(files):
-    assert car(files["pickup"], {"trailer": ""})["NumAxl"] == 2
+def test_none_unhitches(files):
+    assert car(files["pickup"], {"trailer": "none"})["NumAxl"] == 2
+
+
+def test_check_gives_the_hitch_s_load_and_draws_a_solid_axle(files):
+    vehicle = load(files["pickup"])
+    found = {figure.label: figure.value for figure in vehicle.figures}
+    assert found["Load on the hitch"] == approx(1500 * 9.81 * (4 - 3.75) / 4)
+    assert found["Roll centre height, axle 2"] == approx(480, abs=1)
+    assert len(list(map_charts(vehicle))) == 2
+    assert "lifts the hitch" in load(files["pickup"], {"trailer.body.cg_position": 4.2}).warnings[0]
+
+
+def test_parking_takes_the_torque_of_gough_s_formula(files):
+    """Friction × load^1.5 / (3 √pressure), at a pickup's 250 kPa."""
+    sweep = {"steering_wheel": points([0.5, 3], [0, 5]), "BrkTrq": 2000}
+    runs = [
+        simulate(files["pickup"], 3, parameters={"trailer": "none"} | lever, inputs=sweep)
+        for lever in ({}, {"ParkingLever": 0})
+    ]
+    steer_per_rack = 2 * np.pi / (17 * 0.05)
+    torque = (runs[0]["RackForce"][-1] - runs[1]["RackForce"][-1]) / steer_per_rack / 2
+    assert torque == approx(runs[0]["TireFz"][0, 0] ** 1.5 / (3 * 250e3**0.5), rel=0.15)
 
 
 def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_path):
@@ -68,6 +90,8 @@ def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_p
         ({"axle.1.shares_load": True}, "needs an axle ahead"),
         ({"axle.1.final_drive_ratio": 3}, "belongs to a solid axle"),
         ({"axle.2.roll_inertia": 900}, "all its mass at the wheels"),
+        ({"axle.2.solid.spring_track": 1.9}, "wider than the track"),
+        ({"axle.2.kinematics.camber.rate": "-20 deg/m"}, "changes in bounce"),
         ({"axle.2.anti_lift": 0.2}, "give one of them"),
         ({"axle.2.differential": "viscous"}, '"open", "locked", or a limited-slip one'),
     ],

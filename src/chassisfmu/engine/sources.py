@@ -80,9 +80,11 @@ def is_vehicle_file(source: Source) -> TypeGuard[FilePath]:
 def split_overrides(
     source: Source, values: Mapping[str, Value], model: ModelChoice | None = None
 ) -> tuple[dict[str, Value], dict[str, Value]]:
-    """Return the values that are the FMU's, and those that are the vehicle file's: the dotted names, and gravity."""
+    """Return the FMU's values, and those that are the vehicle file's: dotted names, gravity and trailer."""
     in_file = is_vehicle_file(source)
-    paths = [name for name in values if ("." in name or name == "gravity") and not name.startswith(OWN_PREFIXES)]
+    paths = [
+        name for name in values if ("." in name or name in ("gravity", "trailer")) and not name.startswith(OWN_PREFIXES)
+    ]
     if in_file and is_host(model):
         from chassisfmu.vehicle.hosts import is_key_of_file
 

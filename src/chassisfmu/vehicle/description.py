@@ -119,7 +119,9 @@ class Description(ReadByField):
         return replace(self, body=_with_loads(self.body, self.body.mass, self.body.cg_position, loads), loads={})
 
     def two_axles(self) -> tuple[Axle, Axle]:
-        if len(self.axles) != 2 or self.is_trailer:
+        if self.is_trailer:
+            self.road_axles()
+        if len(self.axles) != 2:
             raise MissingError(f"two axles (the file has {len(self.axles)})")
         return self.axles[0], self.axles[1]
 

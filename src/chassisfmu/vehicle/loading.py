@@ -13,7 +13,7 @@ from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.models import MODELS, MappedSuspension
 from chassisfmu.storage import FilePath, reporting_reads
 from chassisfmu.vehicle.derive.configurations import Configurations, Sections
-from chassisfmu.vehicle.derive.design_figures import DesignFigure, design_figures, implausible
+from chassisfmu.vehicle.derive.design_figures import DesignFigure, design_figures, hitch_figures, implausible
 from chassisfmu.vehicle.description import Description
 from chassisfmu.vehicle.file.describing import describe
 from chassisfmu.vehicle.file.document import Document, read_document, validate
@@ -59,6 +59,10 @@ class Vehicle:
     @cached_property
     def figures(self) -> list[DesignFigure]:
         """What an engineer checks first."""
+        if trailer := self.description.trailer:
+            sections = {name: own for name, own in self.configurations.sections.items() if name != self.main_model}
+            alone = Configurations(self.description.alone, sections, Remarks(self.path), self.model)
+            return design_figures(self.description.alone, alone) + hitch_figures(trailer)
         return design_figures(self.description, self.configurations)
 
     @property
@@ -152,6 +156,8 @@ def _worked_out(source: _Source, overrides: Mapping[str, object], model: str | N
         is_set = any(is_within(path, [key]) for path in overrides)
         (remarks.problem if is_set else remarks.warn)(key, f"has no effect, as {cause}")
     remarks.stop_at_problems()
+    if description.trailer and (lifting := [f.value for f in hitch_figures(description.trailer) if f.value < 0]):
+        remarks.warn("trailer.body.cg_position", f"lies so far back that it lifts the hitch by {-lifting[0]:.0f} N")
     for place, text in implausible(description, models.shared.rates):
         remarks.warn(place, text)
     vehicle = Vehicle(source.path, description, models, list(dict.fromkeys(remarks.warnings)), overrides, model, source)

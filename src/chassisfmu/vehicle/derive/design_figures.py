@@ -45,8 +45,8 @@ class DesignFigure:
 
 def design_figures(described: Description, models: Configurations) -> list[DesignFigure]:
     """Return each figure that the file says enough for, with the rates of the position where the car rests."""
-    has_four_wheels = [axle.wheels for axle in described.axles] in ([], [2, 2]) and not described.trailer
-    car, described = models.get("FullVehicle") if has_four_wheels else None, described.alone
+    has_four_wheels = [axle.wheels for axle in described.axles] in ([], [2, 2])
+    car = models.get("FullVehicle") if has_four_wheels else None
     vehicle = as_built(described.name, car) if car else described.laden()
     tables = car.values if car else models.shared.tables
     rates: Sequence[Rates] = []
@@ -73,6 +73,14 @@ def design_figures(described: Description, models: Configurations) -> list[Desig
     else:
         steady = partial(cornering.as_described, described, models.shared)
     return figures + _worked_out(_vehicle_rules(vehicle, rates, steady, models), None)
+
+
+def hitch_figures(trailer: Description) -> list[DesignFigure]:
+    return _worked_out(iter([("Load on the hitch", "N", partial(_hitch_load, trailer))]), None)
+
+
+def _hitch_load(trailer: Description) -> float:
+    return trailer.need("mass") * trailer.gravity - sum(trailer.sprung_load(a) * a.wheels for a in trailer.axles)
 
 
 def implausible(vehicle: Description, rates: Sequence[Rates]) -> Iterator[tuple[str, str]]:

@@ -40,11 +40,11 @@ def read_document(path: Path) -> Document:
 
 
 def with_trailer(path: Path, document: Document) -> Document:
-    """Put what the trailer's file holds in the place of its name. An empty name is no trailer."""
+    """Put what the trailer's file holds in the place of its name. "none" is no trailer."""
     name = document.get("trailer")
     if not isinstance(name, str):
         return document
-    if not name:
+    if name.casefold() in ("", "none"):
         return {key: value for key, value in document.items() if key != "trailer"}
     with naming(f"{path}: trailer"):
         check_file(path.parent / name, MAX_VEHICLE_FILE_BYTES)

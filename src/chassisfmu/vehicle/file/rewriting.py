@@ -122,7 +122,12 @@ def _repoint(node: object, section: type[Section] | None, old_folder: Path, new_
         for key, value in list(node.items()):
             inner = inner_section(section, key)
             names_a_file = key in _FILE_KEYS or (inner and inner.shorthand in _FILE_KEYS)
-            if names_a_file and isinstance(value, str) and value and not PurePath(value).is_absolute():
+            if (
+                names_a_file
+                and isinstance(value, str)
+                and value not in ("", "none")
+                and not PurePath(value).is_absolute()
+            ):
                 node[key] = _seen_from(new_folder, old_folder.resolve() / value)
             else:
                 _repoint(value, inner, old_folder, new_folder)
