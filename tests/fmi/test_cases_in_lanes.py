@@ -1,9 +1,13 @@
 """Many cases at once, each in a vector lane."""
 
+import platform
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from chassisfmu.fmi.native import compiler
 from chassisfmu.fmi.native.case_source import case_library
 from chassisfmu.modelling import Input, Model, Output, Parameter, State, sin
 from chassisfmu.modelling.configuration import configure
@@ -79,3 +83,13 @@ def test_each_case_matches_scipy_whatever_runs_beside_it(model, name, is_refused
 def test_a_model_with_tables_stays_with_its_fmu():
     configuration = configure(FullVehicle)
     assert case_library(configuration, [], [Interface(configuration).find("az").reference]) is None
+
+
+def test_another_machine_with_the_same_cache_compiles_its_own(tmp_path, monkeypatch):
+    configuration = configure(FreePendulum)
+    arguments = configuration, [], [Interface(configuration).find("filtered").reference]
+    case_library(*arguments)
+    monkeypatch.setattr(platform, "node", lambda: str(tmp_path))
+    with mock.patch.object(compiler, "_zig", wraps=compiler._zig) as zig:
+        case_library(*arguments)
+    assert any("-c" in call.args for call in zig.call_args_list)

@@ -124,7 +124,7 @@ def test_a_worker_with_its_own_cache_compiles_the_same_lanes(tmp_path, monkeypat
     monkeypatch.setattr(lanes, "_WORTH_COMPILING", 0)
     plan = Sweep("HalfCar", {"kf": "2e4:4e4:3"}, OF_HALF_CAR, speed=20, **ON_A_ROAD)
     here = plan.rows(0, 3)
-    monkeypatch.setattr(program, "_processor", lambda: [str(tmp_path)])
+    monkeypatch.setattr(program, "machine_key", lambda: [str(tmp_path)])
     assert pickle.loads(pickle.dumps(plan)).rows(0, 3) == here
 
 

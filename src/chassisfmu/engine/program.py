@@ -1,10 +1,8 @@
 """`Program`: the code for one layout. Its variables are known at once, and each use is compiled when it is needed."""
 
 import ctypes
-import functools
 import pickle
 import pkgutil
-import platform
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +16,7 @@ from chassisfmu.engine.layout import Layout, layout_of, shape_of
 from chassisfmu.engine.values import Values
 from chassisfmu.errors import InputError
 from chassisfmu.fmi.native.case_library import CaseLibrary, Loops
-from chassisfmu.fmi.native.processor import instruction_set
+from chassisfmu.fmi.native.processor import instruction_set, machine_key
 from chassisfmu.fmi.variables import ModelInterface
 from chassisfmu.scenario.roads.road import Road
 from chassisfmu.scenario.roads.samples import LEVEL_ROAD
@@ -159,7 +157,7 @@ class ModelProgram(Program):
             with waiting(f"compiling {self.interface.name} for many cases at once"):
                 return case_library(self.configuration(values), varying, wanted, loops)
 
-        return self._once(make, "cases", loops, varying, wanted, _processor())
+        return self._once(make, "cases", loops, varying, wanted, machine_key())
 
     def digest(self, values: Values) -> str:
         names = list(self.interface.variables)
@@ -223,9 +221,3 @@ def _reach(tables: TableStore, values: Values) -> list[bool]:
     """Tell which of a model's fixed coordinates lie within their breakpoints. Its code takes that for granted."""
     given = values.configured
     return [bool(given[axis][0] <= x <= given[axis][-1]) for axis, x in tables.fixed_coordinates]
-
-
-@functools.cache
-def _processor() -> str:
-    """Code for lanes uses every instruction of its machine, and machines may share a home folder with its cache."""
-    return cache.key_of(platform.node(), np.show_config("dicts").get("SIMD Extensions"))

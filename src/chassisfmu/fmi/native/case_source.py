@@ -9,6 +9,7 @@ from chassisfmu.fmi.native import compiler
 from chassisfmu.fmi.native.c_kernels import CEmitter, on_lanes
 from chassisfmu.fmi.native.c_source import c_array, runtime_sources
 from chassisfmu.fmi.native.case_library import CASES_AT_ONCE, MAX_STATES, CaseLibrary, Limits, Loops
+from chassisfmu.fmi.native.processor import machine_key
 from chassisfmu.modelling.configuration import Configuration
 from chassisfmu.tracing.emit import Emitter
 from chassisfmu.tracing.optimise.elementary import with_polynomials
@@ -71,8 +72,10 @@ def case_library(
         f'#include "case_{loops}.h"\n',
     ]
     headers = runtime_sources() | runtime_sources("case_runtime")
+    # An object is cached by its flags, and "native" means something else on each machine.
+    flags = ["-mcpu=native", f"-DMACHINE_{machine_key()}"]
     return CaseLibrary(
-        compiler.compile_side_by_side(headers, [compiler.Source("\n".join(lines).encode())], ["-mcpu=native"]),
+        compiler.compile_side_by_side(headers, [compiler.Source("\n".join(lines).encode())], flags),
         {variable.reference: variable.limits for variable in interface.inputs},
         {variable.reference: variable.limits for variable in interface.parameters},
         watched,
