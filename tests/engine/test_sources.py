@@ -8,6 +8,7 @@ import pytest
 import chassisfmu
 from chassisfmu import cache, simulate
 from chassisfmu.engine.program import ModelProgram
+from chassisfmu.engine.sources import open_vehicle_file
 from chassisfmu.errors import InputError
 from chassisfmu.simulation import plan_run
 from chassisfmu.tracing.kernels import Trace
@@ -146,3 +147,12 @@ def test_a_renamed_sensor_compiles_nothing(tmp_path, monkeypatch):
     path.write_text(path.read_text().replace("[sensor.seat]", "[sensor.cushion]"))
     monkeypatch.setattr(subprocess, "run", None)
     assert np.array_equal(simulate(path, 0.1, speed=20)["sensor.cushion.az"], expected)
+
+
+def test_a_value_that_the_caller_changes_later_does_not_reach_the_cache(tmp_path):
+    path = write_example(tmp_path, "plain_car")
+    damper = {"bump": 1500, "rebound": 2500}
+    first = open_vehicle_file(path, "HalfCar", {"axle.1.damper": damper}).fmu
+    damper["bump"] = 3000
+    again = open_vehicle_file(path, "HalfCar", {"axle.1.damper": {"bump": 1500, "rebound": 2500}})
+    assert again.varied({})[0].values.digest() == first.values.digest()

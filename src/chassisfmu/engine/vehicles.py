@@ -4,6 +4,7 @@ import itertools
 import pickle
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -128,7 +129,7 @@ def _opened(path: Path, overrides: Overrides, car: str | None, host: "type[Model
         list(vehicle.warnings),
         _guards(vehicle, configuration, host),
         path.absolute(),
-        overrides,
+        deepcopy(overrides),  # The caller may go on to change its lists and tables.
         {file.absolute(): version for file, version in vehicle.versions.items()},
         car or configuration.name,
         host,
