@@ -39,7 +39,7 @@ TABLES = {
         (MappedSuspension, TABLES | {"f_susp_fmz": np.ones((2, 3, 1, 2, 4))}, "is 2×3×1×2×4 but must be 3×2×1×2×4"),
         (MappedSuspension, TABLES | {"f_susp_dzdot_bp": [0, np.inf]}, "f_susp_dzdot_bp[2] = inf"),
         (MappedSuspension, TABLES | {"f_susp_geom": "flat"}, "real numbers only"),
-        (FullVehicle, {"NumAxl": 3}, "at most 2"),
+        (FullVehicle, {"NumAxl": 10}, "at most 9"),
     ],
 )
 def test_a_wrong_value_is_refused_with_its_place(model, values, message):
