@@ -73,7 +73,7 @@ def test_while_running(model):
             instance.fmu.setContinuousStates((c_double * len(states))(*point[len(inputs) :]), len(states))
             return instance.get(names)
 
-        seen = False
+        seen = beyond_rounding = False
         for speed in (1, 0.01, 0.01):  # brakes and tyres act differently near rest
             point = instance.get(inputs + states) + rng.uniform(0.001, 0.01, len(inputs + states))
             point *= [speed if name.startswith(("WhlOmega", "vx")) else 1 for name in inputs + states]
@@ -81,10 +81,15 @@ def test_while_running(model):
             values = evaluate(point)
             assert_close(jacobian(instance, names, inputs + states), numeric, values, point)
             seen |= numeric != 0
+            beyond_rounding |= np.abs(numeric) * np.maximum(np.abs(point), 0.1) > 1e-8 * (np.abs(values)[:, None] + 1)
+
+        def pairs(marked):
+            return [(names[i], (inputs + states)[j]) for i, j in np.argwhere(marked)]
 
         dependencies = declared(unknowns, inputs + states)
-        assert not (seen & ~dependencies).any()
-        assert [(names[i], (inputs + states)[j]) for i, j in np.argwhere(dependencies & ~seen)] == []
+        assert pairs(beyond_rounding & ~dependencies) == []
+        # On straight paths the tyres' forces cancel out of the body's heave, but only to rounding.
+        assert {name for name, _ in pairs(dependencies != seen)} <= {"az", "der(vz)"}
 
 
 def test_during_initialisation(model):
