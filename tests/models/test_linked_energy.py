@@ -104,6 +104,7 @@ def test_on_ice_and_without_dampers_the_energy_stays(name, wheels, tmp_path):
     shakes = [pulse(force, 0.2) for force in (2500, -1000, 500, -2000, 2500, -2500)[:wheels]]
     inputs = {"RoadMu": 0, "SuspForce": shakes, "RackMotorForce": pulse(9000, 0.04)}
     values = {"steering.column_stiffness": COLUMN_STIFFNESS, "steering.rack_mass": RACK_MASS, "ColumnDampingRatio": 0}
+    values["steering.damping"] = 0
     run = chassisfmu.simulate(car, 2, STEP, values, inputs)
     free = (run.time > 0.21) & (run.time < 1.99)
     kinetic, potential = energy(car, run)[:, free]

@@ -123,3 +123,10 @@ def test_a_motor_on_the_rack_relieves_the_hands_or_steers_alone(column):
     assert held["SteeringTorque"][-1] == pytest.approx((held["RackForce"][-1] - 400) * PINION_RADIUS, rel=2e-3)
     alone = drive(SALOON, 6, column | {"vx0": 15}, SteerByTorque=1, RackMotorForce=400)
     assert alone["RackForce"][-1] == pytest.approx(400, rel=0.01) and alone["r"][-1] > 0
+
+
+@pytest.mark.parametrize("speed", [15, 30, 45])
+def test_a_wheel_that_is_let_go_returns_with_the_default_steering(speed):
+    let_go = {"steering_wheel": step(0.2, at=0.1, rise=0.3), "SteerByTorque": step(1, at=2)}
+    run = chassisfmu.simulate(SALOON, 12, parameters={"vx0": speed}, inputs=let_go)
+    assert np.abs(run["SteeringWheelPosition"][run.time > 11]).max() < 0.01

@@ -1,7 +1,7 @@
 """FullVehicle's values where a rack steers it, and its wheels follow smooth maps."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from chassisfmu.models.parts.wheel_path import PATH_DEGREE
 from chassisfmu.vehicle import schema
 from chassisfmu.vehicle.curves.curve import overlap
 from chassisfmu.vehicle.derive import shares, wheel_paths
-from chassisfmu.vehicle.derive.tires import tire_value
+from chassisfmu.vehicle.derive.tires import cornering_stiffness, tire_value
 from chassisfmu.vehicle.description import Axle, Description, MissingError
 from chassisfmu.vehicle.linkages.from_curves import CurveKinematics, Kingpin
 from chassisfmu.vehicle.linkages.from_data_sheet import SolidKinematics, TwistBeamKinematics
@@ -42,6 +42,7 @@ _USUAL_TRAVEL, _PAST_A_STOP = 0.1, 0.025  # m
 _STEER_INERTIA = 0.7  # of a wheel with its upright about an upright axis, per its spin inertia
 _USUAL_SPREAD = math.sqrt(2 / 3)  # a solid axle's radius of gyration per half track
 _WELL_FITTED = math.radians(0.02), 2e-4  # rad, m
+_USUAL_TRAIL, _DAMPING_RATIO = 0.2, 0.3  # mechanical and pneumatic, per radius; of the free steering on it
 _ANY_RACK = 1.0  # m, for an axle that does not follow it
 _PATCH_RADIUS = 0.525  # the mean, per root of the tyre's radius times its deflection
 _STOP_ALLOWANCE = 1.05  # by which a rack may press into its stop before it leaves the maps
@@ -111,6 +112,7 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
         "SteeringWheelInertia": Steering.SteeringWheelInertia.default,
     }
     levers = [_parking_lever(unit, each) for unit, each in vehicle.all_axles()]
+    generic["RackDamping"] = _usual_damping(vehicle, generic | stated, ratio)
     found = generic | stated | {"SteeringRatio": ratio, "ParkingLever": levers}
     if given.assist:
         inputs, torques = zip(*(point for point in given.assist if any(point)), strict=True)
@@ -121,6 +123,15 @@ def _steering(vehicle: Description, front: AxleMaps, assumptions: list[str]) -> 
     if not (axle.mechanism or axle.given.kingpin):
         assumptions.append(f"no {axle.place}.kingpin given, so it passes through the wheel centre")
     return found
+
+
+def _usual_damping(vehicle: Description, steering: Mapping[str, float], ratio: float) -> float:
+    """With none, the tyres' lag makes a wheel that is let go swing ever wider."""
+    axle, pinion = vehicle.axles[0], steering["RackPerTurn"] / (2 * math.pi)
+    trail = _USUAL_TRAIL * axle.need_tire("radius")
+    stiffness = axle.wheels * cornering_stiffness(vehicle, axle) * trail / (ratio * pinion) ** 2
+    mass = steering["RackMass"] + steering["SteeringWheelInertia"] / pinion**2
+    return 2 * _DAMPING_RATIO * math.sqrt(stiffness * mass)
 
 
 def _parking_lever(vehicle: Description, axle: Axle) -> float:
