@@ -112,3 +112,17 @@ def test_a_twist_beam_gives_its_data_sheet_back_on_the_rig(files):
     assert rig["patch_dy"][0] == approx([-0.18 * roll] * 2, rel=2e-3)
     stiffness = [f.value for f in load(files["pickup"], overrides).figures if f.name == "Roll stiffness"][1]
     assert np.degrees(stiffness) == approx(25000 * 1.5**2 / 2 + 20000, rel=1e-3)
+
+
+def test_a_leaf_spring_s_friction_opens_a_loop_of_twice_its_size(files):
+    push = points([0, 4, 12, 20], [0, 2000, -2000, 2000])
+    run = simulate(files["pickup"], 20, 0.01, {"trailer": "none"}, {"SuspForce": [0, 0, push, push], "BrkTrq": 0})
+    gap = run["SuspTravel"][1600, 2] - run["SuspTravel"][800, 2]  # both with no push
+    damper = (4600 + 2600) * 500 / 55e3  # N, at the speed that the push gives
+    assert gap * 55e3 == approx(2 * 150 + damper, rel=0.1)
+
+
+def test_a_second_axle_follows_the_rack_by_its_own_ratio(files):
+    steered = {"trailer": "none", "axle.2.steered": True, "axle.2.steering_ratio": 51}
+    run = simulate(files["pickup"], 0.1, parameters=steered, inputs={"steering_wheel": 0.51})
+    assert run["WhlSteer"][0].reshape(2, 2).mean(axis=1) == approx([0.03, 0.01], rel=0.03)
