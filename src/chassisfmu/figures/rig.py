@@ -29,8 +29,9 @@ def kinematics(
     from chassisfmu.vehicle.derive.rig import measured
 
     vehicle = load(source, parameters).description
-    if not (isinstance(axle, int | np.integer) and 1 <= axle <= len(vehicle.axles)):
-        raise InputError(f"axle = {axle!r}: {source} has the axles 1 to {len(vehicle.axles)}")
+    axles = [(unit, each) for unit in (vehicle, vehicle.trailer) if unit for each in unit.axles]
+    if not (isinstance(axle, int | np.integer) and 1 <= axle <= len(axles)):
+        raise InputError(f"axle = {axle!r}: {source} has the axles 1 to {len(axles)}")
     try:
         moves = np.broadcast_arrays(
             *(np.array(move, float, ndmin=1) for move in (left, left if right is None else right, rack))
@@ -39,4 +40,4 @@ def kinematics(
         raise InputError("left, right and rack must be numbers in m, or arrays of one length") from None
     if moves[0].ndim > 1 or not np.isfinite(moves).all():
         raise InputError("left, right and rack must be finite, and have one axis")
-    return measured(vehicle, vehicle.axles[axle - 1], *moves)
+    return measured(*axles[axle - 1], *moves)
