@@ -88,6 +88,7 @@ def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_p
         ({"trailer.axle.1.driven": True}, "trailer.axle.1.driven: a trailer's axle does not take this"),
         ({"hitch.roll_stiffness": 1e6, "trailer.hitch.roll_stiffness": 1e6}, "keep one"),
         ({"axle.1.shares_load": True}, "needs an axle ahead"),
+        ({"axle.2.shares_load": True}, "hold the body's pitch"),
         ({"axle.1.final_drive_ratio": 3}, "belongs to a solid axle"),
         ({"axle.2.roll_inertia": 900}, "all its mass at the wheels"),
         ({"axle.2.solid.spring_track": 1.9}, "wider than the track"),
@@ -99,6 +100,13 @@ def test_a_heavier_trailer_sags_and_its_written_file_gives_the_same(files, tmp_p
 def test_refusals(files, overrides, message):
     with pytest.raises(InputError, match=message):
         car(files["pickup"], overrides)
+
+
+@pytest.mark.parametrize("key", ["axle.2.solid.roll_steer", "axle.2.roll_centre_height", "hitch.height"])
+def test_one_mistake_is_one_problem(files, key):
+    with pytest.raises(InputError) as failure:
+        car(files["pickup"], {key: 450})
+    assert len(failure.value.problems) == 1
 
 
 def test_a_twist_beam_gives_its_data_sheet_back_on_the_rig(files):

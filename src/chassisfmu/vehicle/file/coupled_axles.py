@@ -13,8 +13,6 @@ _WIDER_THAN_THE_TRACK = 1.3  # The wheels' own inertia adds a little.
 def problems(axle: Axle) -> Iterator[tuple[str, str]]:
     """Yield the key and the cause of each."""
     given = axle.given
-    if given.hardpoints and not axle.mechanism:
-        return  # Their own problem is reported.
     if not axle.is_solid:
         yield from (
             (key, "belongs to a solid axle") for key in ("roll_inertia", "final_drive_ratio") if getattr(given, key)

@@ -45,9 +45,11 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
     _check_positions(vehicle, remarks)
     linkage_axles.check_directions(axles, remarks)
     _check_steering(vehicle, remarks)
-    for axle in axles:
+    for axle in () if remarks.problems else axles:  # A faulty entry is left out, and would seem to be missing.
         for key, cause in coupled_axles.problems(axle):
             remarks.problem(f"{axle.place}.{key}", cause)
+    for place, cause in weight.tandem_problems(vehicle):
+        remarks.problem(place, cause)
     is_sound = not remarks.problems  # Otherwise the loads are unknown, and what follows from them is noise.
     if is_sound:
         _set_loads(vehicle, vehicle if designed is file else _as_designed(vehicle, designed), remarks)
@@ -66,7 +68,7 @@ def describe(file: schema.VehicleFile, designed: schema.VehicleFile, remarks: Re
         remarks.problem("tire", "a car has one kind of tyre, so give every axle a file, or none")
     if file.trailer:
         vehicle = replace(vehicle, trailer=_described_trailer(file, designed, remarks))
-    for place, cause in (*towing.problems(vehicle), *weight.tandem_problems(axles)):
+    for place, cause in () if remarks.problems else towing.problems(vehicle):
         remarks.problem(place, cause)
     return vehicle.alone if remarks.problems else vehicle
 

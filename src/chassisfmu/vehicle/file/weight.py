@@ -58,10 +58,13 @@ def _weight_and_levers(vehicle: Description) -> tuple[float, Vector]:
     return vehicle.need("mass") * vehicle.gravity, _mean_in_tandems(vehicle.axles, levers)
 
 
-def tandem_problems(axles: Sequence[Axle]) -> Iterator[tuple[str, str]]:
+def tandem_problems(vehicle: Description) -> Iterator[tuple[str, str]]:
+    axles = vehicle.axles
     for ahead, axle in zip((None, *axles), axles, strict=False):
-        if axle.given.shares_load and (ahead is None or ahead.given.shares_load or len(axles) < 2):
+        if axle.given.shares_load and (ahead is None or ahead.given.shares_load):
             yield f"{axle.place}.shares_load", "needs an axle ahead that shares its load with no other"
+        elif axle.given.shares_load and len(axles) == 2 and not vehicle.is_trailer:
+            yield f"{axle.place}.shares_load", "would leave nothing to hold the body's pitch"
         elif ahead and axle.given.shares_load and axle.wheels != ahead.wheels:
             yield f"{axle.place}.shares_load", "needs as many wheels as the axle ahead"
 
