@@ -102,7 +102,7 @@ def _angles(suspension: Values, number: int, axle: Axle | None) -> Iterator[Char
         for index in shown:
             angle = angles_at(suspension, number, travel, float(steer[index]))[channel]
             label = f"{np.degrees(steer[index]):.3g}°" if len(shown) > 1 else ""
-            lines.append(Line(travel * 1e3, np.degrees(angle), label))
+            lines.append(Line(travel * 1e3, np.degrees(angle).round(9), label))  # or rounding would fill the axis
             if given and given.points and not (axle and axle.mechanism):
                 lines.append(Line(given.points[index].x * 1e3, np.degrees(given.points[index].y), kind="data"))
         yield Chart(f"Axle {number}: {name}", _TRAVEL, f"{name.capitalize()} [deg]", lines, legend_title="Steer")
