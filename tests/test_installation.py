@@ -25,7 +25,6 @@ for name in ("log.csv", "log.xlsx", "log.mat"):
     log = chassisfmu.Log(name, {"time": "s", "Lenkwinkel": "deg"})
     result = chassisfmu.simulate(car, model="Bicycle", inputs={"delta": log["Lenkwinkel"]}, outputs=["delta", "r"])
     assert abs(math.degrees(result["delta"].max()) - 2) < 0.01
-result.to_dataframe()
 table = chassisfmu.sweep(car, {"Mb": "1000:2000:400"}, ["final(Ff)", "final(Fr)"], model="HalfCar")
 assert abs((table["final(Ff)"] + table["final(Fr)"]) / (9.81 * table["Mb"]) - 1).max() < 1e-9
 """
