@@ -48,10 +48,11 @@ def _panel(panel: Panel, outer_width: float) -> Iterator[str]:
     lines = [(np.log10(x) if is_logarithmic else x, y, style) for x, y, style in panel.lines]
     xs, ys = (np.concatenate([[], *(line[part] for line in lines)]) for part in (0, 1))
     is_drawn = np.isfinite(xs) & np.isfinite(ys)
+    across, upwards = xs[is_drawn], ys[is_drawn]
     if chart.is_to_scale:
-        xs, ys = _to_scale(xs, ys, width, bottom - top)
-    x_axis = _logarithmic(xs[np.isfinite(xs)]) if is_logarithmic else _linear(xs[is_drawn], False, panel.span)
-    y_axis = _linear(ys[is_drawn], chart.from_zero)
+        across, upwards = _to_scale(across, upwards, width, bottom - top)
+    x_axis = _logarithmic(xs[np.isfinite(xs)]) if is_logarithmic else _linear(across, False, panel.span)
+    y_axis = _linear(upwards, chart.from_zero)
 
     yield _text(0, -8, chart.title, 'text-anchor="start" font-weight="bold"')
     yield from legend
