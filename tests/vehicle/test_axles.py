@@ -134,3 +134,8 @@ def test_a_second_axle_follows_the_rack_by_its_own_ratio(files):
     steered = {"trailer": "none", "axle.2.steered": True, "axle.2.steering_ratio": 51}
     run = simulate(files["pickup"], 0.1, parameters=steered, inputs={"steering_wheel": 0.51})
     assert run["WhlSteer"][0].reshape(2, 2).mean(axis=1) == approx([0.03, 0.01], rel=0.03)
+
+
+def test_a_truck_s_rear_axle_has_no_anti_dive(files):
+    with pytest.raises(InputError, match=r"axle\.3\.anti_dive: has no effect"):
+        car(files["truck"], {"axle.3.anti_dive": 0.2})

@@ -148,6 +148,8 @@ tire = {{ radius = 0.3, vertical_rate = 2e5, cornering_stiffness = 6e4 }}
 HOW_TO_READ = ("sheet", "decimal", "encoding", "columns", "units", "signs", "symmetric", "toe_includes_steer")
 # These must agree with the points, so another value is refused. tests/vehicle/test_hardpoints.py shows them at work.
 OF_THE_POINTS = tuple(f"hardpoints.{key}" for key in ("type", "axes", "unit", "torsion_rate"))
+# It takes three axles, or a trailer. tests/vehicle/test_axles.py shows it at work.
+OF_A_TANDEM = ("shares_load",)
 FOR_THE_DRIVER = ("DriveShare", "BrakeShare", "SteeringRatio")
 
 
@@ -289,7 +291,7 @@ def test_a_key_moves_an_output_or_is_refused(cars, key):
             moved += [path] if True in outcomes else []
             ignored += [] if any(outcomes) else [f"{path} of {name}"]
     assert not ignored, "neither used nor refused"
-    may_be_refused = key.endswith(HOW_TO_READ + OF_THE_POINTS) or key.startswith(
+    may_be_refused = key.endswith(HOW_TO_READ + OF_THE_POINTS + OF_A_TANDEM) or key.startswith(
         ("trailer.axle", "trailer.tire", "trailer.file")
     )
     assert moved or may_be_refused, "always refused, so add it to one of the cars"

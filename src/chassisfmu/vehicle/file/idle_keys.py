@@ -15,6 +15,9 @@ def idle_keys(vehicle: Description) -> IdleKeys:
         for name, entry in axle.given.force_entries.items():
             yield from _of_force(f"{axle.place}.{name}", entry)
         yield from _of_angles_and_steering(axle, vehicle)
+        if len(vehicle.axles) > 2:  # On two axles it is refused.
+            of_the_other_end = ("anti_squat" if axle.number == 1 else "anti_dive",)
+            yield from _stated(axle.place, axle.given, of_the_other_end, "it belongs to the other end of the vehicle")
     if not vehicle.body.side_force_area:
         yield from _stated("body", vehicle.body, ("pressure_position", "pressure_height"), "it has no side_force_area")
     if vehicle.trailer:
