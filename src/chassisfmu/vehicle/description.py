@@ -98,6 +98,10 @@ class Description(ReadByField):
     def alone(self) -> "Description":
         return replace(self, trailer=None) if self.trailer else self
 
+    @property
+    def own_and_towed_axles(self) -> list[Axle]:
+        return [*self.axles, *(self.trailer.axles if self.trailer else ())]
+
     def all_axles(self) -> list[tuple["Description", Axle]]:
         """Return each axle of the vehicle and then of its trailer, with the one of the two that it belongs to."""
         own = [(self, axle) for axle in self.road_axles()]

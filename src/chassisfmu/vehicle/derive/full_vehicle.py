@@ -61,7 +61,7 @@ OVERRULED_KEYS = {
 def derive(vehicle: Description, suspension: SharedSuspension) -> Derived:
     own, shared = on_any_suspension(vehicle), suspension.derived
     if vehicle.trailer and not shared.lacking:
-        shared = mapped_suspension.derive(replace(vehicle, axles=[*vehicle.axles, *vehicle.trailer.axles]), False)
+        shared = mapped_suspension.derive(replace(vehicle, axles=vehicle.own_and_towed_axles), False)
     count = shared.values.get("NumAxl", 2)
     wheels = np.broadcast_to(shared.values.get("NumTracksByAxl", 2), count if isinstance(count, int) else 2).tolist()
     fits = 2 <= len(wheels) <= MAX_AXLES and not any(each % 2 for each in wheels) if vehicle.axles else wheels == [2, 2]

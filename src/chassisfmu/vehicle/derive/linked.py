@@ -49,19 +49,15 @@ _STOP_ALLOWANCE = 1.05  # by which a rack may press into its stop before it leav
 
 
 def is_linked(vehicle: Description) -> bool:
-    axles = _with_the_trailers(vehicle)
+    axles = vehicle.own_and_towed_axles
     return vehicle.steering is not None or any(
         axle.mechanism or axle.given.kingpin or axle.is_coupled or axle.given.shares_load for axle in axles
     )
 
 
-def _with_the_trailers(vehicle: Description) -> list[Axle]:
-    return [*vehicle.axles, *(vehicle.trailer.axles if vehicle.trailer else ())]
-
-
 def values(vehicle: Description, assumptions: list[str]) -> dict[str, object]:
     """Return them, and add to the `assumptions`."""
-    axles = _with_the_trailers(vehicle)
+    axles = vehicle.own_and_towed_axles
     is_coupled = any(axle.is_coupled for axle in axles)
     maps = [maps_of(unit, axle, is_coupled) for unit, axle in vehicle.all_axles()]
     if not axles[0].steered:
@@ -141,7 +137,7 @@ def _parking_lever(vehicle: Description, axle: Axle) -> float:
 
 def maps_of(vehicle: Description, axle: Axle, is_coupled: bool = False) -> AxleMaps:
     """All axles of an FMU have maps of one form, so one that `is_coupled` sets it for the others."""
-    is_coupled = is_coupled or any(each.is_coupled for each in _with_the_trailers(vehicle))
+    is_coupled = is_coupled or any(each.is_coupled for each in vehicle.own_and_towed_axles)
     return _fitted(kinematics_of(vehicle, axle), is_coupled, _mass_inboard(axle), axle.given.track or 0.0)
 
 
